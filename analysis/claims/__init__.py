@@ -1,0 +1,1 @@
+"""Statements that simulation can refute."""

@@ -1,0 +1,1 @@
+"""The samplers timed beside baselines."""

@@ -1,0 +1,58 @@
+"""The ``simcore`` command. It imports a subcommand's module only when that subcommand runs."""
+
+import importlib
+import logging
+from typing import Any
+
+import click
+
+# Each command is the function of its own name in the module of its own name in this package.
+COMMANDS = {
+    "validate": ("simcore.analysis.commands", "Check every law against simulation."),
+    "simulate": ("simcore.commands", "Estimate failure rates of a generator and a reranker."),
+    "curve": ("simcore.analysis.commands", "Measure failure against N on real samples."),
+    "compare": ("simcore.analysis.commands", "Compare two selectors or two pools, query by query."),
+    "fit": ("simcore.analysis.commands", "Fit a reranking law to real samples."),
+    "report": ("simcore.analysis.commands", "Write an HTML report on real samples."),
+    "convert": ("simcore.analysis.commands", "Store samples as a pool file."),
+    "bench": ("simcore.commands", "Time the samplers on this machine."),
+}
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"{COMMANDS[cmd_name][0]}.{cmd_name}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)  # click's own status, 1, would read as a failed check
+        except (ValueError, OSError, MemoryError) as error:
+            raise BadInput(str(error)) from error
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="simcore")
+def main() -> None:
+    """How often sampling N answers and letting a reranker pick one fails.
+
+    Exit status: 0 done, 1 a check failed, 2 bad input.
+    """
+    logging.basicConfig(format="%(message)s")

@@ -1,0 +1,1 @@
+"""Models of which candidates are unacceptable."""

@@ -1,0 +1,1 @@
+"""Compiled code. It sees only arrays and scalars; callers validate and allocate."""

@@ -1,0 +1,66 @@
+"""How kernels are compiled and cached.
+
+Kernels release the GIL and run under ordinary threads. Numba's ``parallel=True`` is not used: its
+OpenMP layer kills a forked child, and its workqueue layer aborts on concurrent calls.
+"""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+
+# A child forked while another thread compiles would inherit a lock that nobody will release.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+
+@functools.cache
+def _digest(folder: Path) -> bytes:
+    return hashlib.sha256(b"".join(p.read_bytes() for p in sorted(folder.glob("*.py")))).digest()
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, made stale by a change to any file that a kernel may call into.
+
+    Numba itself watches only the file that defines the kernel.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
+        self._cache_file._source_stamp = tuple(map(_digest, folders))
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs a recompilation, no more
+            super().save_overload(sig, data)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It may call into its own folder and this one."""
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with contextlib.suppress(RuntimeError):  # raised where no cache folder is writable
+        compiled._cache = _Cache(function)
+    return compiled
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.njit(
+        function,
+        forceinline=True,
+        error_model="numpy",
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )
