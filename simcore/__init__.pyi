@@ -1,1 +1,17 @@
 from . import analysis as analysis
+from .exact import failure_rate as failure_rate
+from .exact import log_failure_rate as log_failure_rate
+from .generators.base import Generator as Generator
+from .generators.beta import BetaCoupled as BetaCoupled
+from .generators.independent import Independent as Independent
+from .generators.mixed import Mixed as Mixed
+from .rerankers.base import Reranker as Reranker
+from .rerankers.mallows import Mallows as Mallows
+from .rerankers.perfect import Perfect as Perfect
+from .rerankers.polynomial import Polynomial as Polynomial
+from .rerankers.random import Random as Random
+from .rerankers.top_pick import TopPick as TopPick
+from .rerankers.zipf import ZipfMandelbrot as ZipfMandelbrot
+from .simulation.estimate import Estimate as Estimate
+from .simulation.estimate import Sweep as Sweep
+from .simulation.simulate import simulate as simulate

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 
 # A child forked while another thread compiles would inherit a lock that nobody will release.
@@ -31,6 +31,18 @@ def _digest(folder: Path) -> bytes:
     return hashlib.sha256(b"".join(p.read_bytes() for p in sorted(folder.glob("*.py")))).digest()
 
 
+class _LabelledFiles(IndexDataCacheFile):
+    """Checks what it loads. Numba reuses file names, and writes the index before the code."""
+
+    def save(self, key: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs a recompilation, no more
+            super().save(key, ((self._source_stamp, key), data))
+
+    def load(self, key: Any) -> Any:
+        label, data = super().load(key) or (None, None)
+        return data if label == (self._source_stamp, key) else None
+
+
 class _Cache(FunctionCache):
     """Numba's cache, made stale by a change to any file that a kernel may call into.
 
@@ -40,11 +52,8 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
-        self._cache_file._source_stamp = tuple(map(_digest, folders))
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs a recompilation, no more
-            super().save_overload(sig, data)
+        stamp = tuple(map(_digest, folders))
+        self._cache_file = _LabelledFiles(self._cache_path, self._impl.filename_base, stamp)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -55,12 +64,16 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def inline(function: Callable[..., Any]) -> Any:
+_internal = functools.partial(
+    numba.njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
-    return numba.njit(
-        function,
-        forceinline=True,
-        error_model="numpy",
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-    )
+    return _internal(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a function into each kernel that calls it, so that vectors stay in registers."""
+    return _internal(function, forceinline=True)

@@ -1,0 +1,58 @@
+"""The exact failure rate of any generator with any reranker."""
+
+from typing import Any
+
+import numpy as np
+
+from simcore import arguments
+from simcore.generators.base import Generator
+from simcore.rerankers.base import Reranker
+
+
+def log_failure_rate(generator: Generator, reranker: Reranker, n: Any) -> Any:
+    """Natural log of `failure_rate`, which stays finite where the rate underflows.
+
+    Its error is at most 1e-10, relative to the log once that exceeds 1.
+
+    Examples
+    --------
+    >>> from simcore import Independent, Mallows
+    >>> round(log_failure_rate(Independent(0.3), Mallows(0.5), 5000), 6)
+    -2153.91458
+    """
+    Generator.require(generator)
+    Reranker.require(reranker)
+    sizes = arguments.sizes(n)
+    with np.errstate(divide="ignore"):
+        logs = reranker.log_failure(generator.mixing, sizes.ravel())
+        share = generator.unsolved
+        logs = np.minimum(np.logaddexp(np.log(share), np.log1p(-share) + logs), 0.0)
+    return logs.reshape(sizes.shape) if sizes.ndim else float(logs[0])
+
+
+def failure_rate(generator: Generator, reranker: Reranker, n: Any) -> Any:
+    """Chance that the reranker picks an unacceptable one of ``n`` candidates.
+
+    If K candidates are unacceptable they hold the last K true ranks, so the rate is the mean over K
+    of the last K top-pick probabilities (Farinhas, Li and Martins, 2024, equations 4 and 12).
+
+    Parameters
+    ----------
+    generator, reranker
+        The models.
+    n : int or array of int
+        Up to 1e9 for Perfect, Random, Mallows and Polynomial of a whole degree up to 100, and up to
+        1e7 for any reranker.
+
+    Returns
+    -------
+    float, or an array in the shape of ``n``
+
+    Examples
+    --------
+    >>> from simcore import Independent, Mallows
+    >>> failure_rate(Independent(0.3), Mallows(0.5), [1, 3]).round(6)
+    array([0.3  , 0.171])
+    """
+    rates = np.exp(log_failure_rate(generator, reranker, n))
+    return rates if rates.ndim else float(rates)

@@ -1,0 +1,66 @@
+"""Labels of candidates, given each trial's error rate."""
+
+from typing import Any
+
+import numpy as np
+
+from simcore.kernels.bits import start, uniform, words
+from simcore.kernels.compiler import kernel
+from simcore.kernels.vectors import LANES, astype, count, load, store, store_clipped, view
+
+_STEP = 64
+_BUFFER = 2048
+
+
+@kernel
+def draw_labels(stream: Any, error_rates: np.ndarray, out: np.ndarray) -> None:
+    """Fill one equal part of the byte array ``out`` for each error rate.
+
+    A label compares a uniform number with the rate. Its first 16 bits settle all but one label in
+    65,536, so only those draw more: a quarter of the bits, at a resolution of 2**-68.
+    """
+    state = start(stream)
+    n, flat = out.size // error_rates.size, out.reshape(out.size)
+    bits, rest = np.empty(_BUFFER, np.uint16), np.empty(_STEP)
+    used = _BUFFER
+    for row in range(error_rates.size):
+        scaled = error_rates[row] * 65536.0
+        threshold = min(int(scaled), 65535)
+        # The last vector of a row spills into the next row, which then overwrites it.
+        for column in range(0, n, _STEP):
+            if used > _BUFFER - _STEP:
+                for index in range(0, _BUFFER, 4 * LANES):
+                    store(bits, index, view(words(state), np.uint16))
+                used = 0
+            leading = load(bits, used, _STEP)
+            used += min(_STEP, n - column)
+            wrong, tied = leading < threshold, leading == threshold
+            if count(tied):
+                for index in range(0, _STEP, LANES):
+                    store(rest, index, uniform(state))
+                wrong |= tied & (load(rest, 0, _STEP) < scaled - threshold)
+            store_clipped(flat, row * n + column, astype(wrong, np.uint8))
+
+
+@kernel
+def count_wrong_picks(labels: np.ndarray, rankings: np.ndarray) -> int:
+    """Trials whose first-ranked candidate is unacceptable. Those hold the last true ranks."""
+    size, n = labels.shape
+    failures = 0
+    for row in range(size):
+        wrong = 0
+        for column in range(n):
+            wrong += labels[row, column]
+        failures += rankings[row, 0] >= n - wrong
+    return failures
+
+
+@kernel
+def mark_unsolved(stream: Any, share: float, error_rates: np.ndarray) -> None:
+    """Set each error rate to 1 with probability ``share``."""
+    state = start(stream)
+    draws = np.empty(error_rates.size + LANES)
+    for index in range(0, error_rates.size, LANES):
+        store(draws, index, uniform(state))
+    for index in range(error_rates.size):
+        error_rates[index] = 1.0 if draws[index] < share else error_rates[index]

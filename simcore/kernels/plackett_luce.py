@@ -1,0 +1,70 @@
+"""Plackett-Luce rankings as a race: items finish at exponential times over their weights.
+
+A finishing time and its item share one integer key, so a plain sort of keys gives the ranking.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from simcore.kernels.bits import start, uniform
+from simcore.kernels.compiler import kernel
+from simcore.kernels.elementary import log, maximum, minimum
+from simcore.kernels.vectors import LANES, load, store, store_clipped, view
+
+
+@kernel
+def draw_keys(
+    stream: Any, slowness: np.ndarray, offsets: np.ndarray, drop: int, item_bits: int, size: int
+) -> np.ndarray:
+    """Keys for items that repeat with the tables, which carry ``LANES`` extra entries.
+
+    The bits of a positive double are ordered as its value. ``slowness`` is the mantissa of the
+    inverse weight; ``offsets`` adds its exponent, so weights may differ by more than doubles can.
+    """
+    state = start(stream)
+    keys = np.empty(size, np.int64)
+    period = slowness.size - LANES
+    column = 0
+    for index in range(0, size, LANES):
+        time = view(-log(uniform(state)) * load(slowness, column, LANES), np.int64)
+        store_clipped(keys, index, ((time >> drop) << item_bits) + load(offsets, column, LANES))
+        column = column + LANES - period if column + LANES >= period else column + LANES
+    return keys
+
+
+@kernel
+def unpack_items(keys: np.ndarray, item_bits: int, out: np.ndarray) -> None:
+    for index in range(out.size):
+        out[index] = keys[index] & ((1 << item_bits) - 1)
+
+
+@kernel
+def sort_across_lanes(keys: np.ndarray, pairs: np.ndarray, item_bits: int, out: np.ndarray) -> None:
+    """Run a sorting network on ``LANES`` rows at once. Keys are ordered by group, item and lane."""
+    size, n = out.shape
+    for first in range(0, size, LANES):
+        base = first * n
+        for pair in range(len(pairs)):
+            i, j = base + pairs[pair, 0] * LANES, base + pairs[pair, 1] * LANES
+            a, b = load(keys, i, LANES), load(keys, j, LANES)
+            store(keys, i, minimum(a, b))
+            store(keys, j, maximum(a, b))
+        for lane in range(min(LANES, size - first)):
+            for place in range(n):
+                key = keys[np.uintp(base + place * LANES + lane)]
+                out[np.uintp(first + lane), place] = key & ((1 << item_bits) - 1)
+
+
+def merge_exchange(n: int) -> np.ndarray:
+    """The comparisons of Batcher's network for ``n`` keys (Knuth's Algorithm 5.2.2M)."""
+    pairs = []
+    top = 1 << (n - 1).bit_length() >> 1
+    p = top
+    while p:
+        q, r, d = top, 0, p
+        while d:
+            pairs += [(i, i + d) for i in range(n - d) if i & p == r]
+            q, r, d = q // 2, p, q - p
+        p //= 2
+    return np.array(pairs, np.int64).reshape(-1, 2)

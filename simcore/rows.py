@@ -1,0 +1,40 @@
+"""Arrays of draws, filled in numbered blocks of rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from simcore import arguments
+from simcore.streams import Seed, Stream, seed_from
+from simcore.threads import batches, ordered_map, thread_count
+
+MAX_ENTRIES = 10**11
+
+Filler = Callable[[Stream, np.ndarray], None]
+"""Fills a block of rows from a stream."""
+
+
+def block_rows(n: int, entries: int = 2**17) -> int:
+    """Rows a block: as many as stay in the cache, and enough for kernels that interleave rows."""
+    return max(entries // n, 8 if n <= 2**20 else 1)
+
+
+def draw_rows(
+    fill: Filler, n: int, size: int, dtype: Any, rows: int, rng: Seed, threads: int | None
+) -> np.ndarray:
+    size = arguments.whole("size", size, 0, MAX_ENTRIES // n)
+    seed = seed_from(rng)
+    out = np.empty((size, n), dtype)
+    if 0 < size <= rows and threads in (None, 1):  # a single draw should not pay for the rest
+        fill(Stream(seed, n, 0), out)
+        return out
+
+    def fill_blocks(blocks: range) -> None:
+        for block in blocks:
+            fill(Stream(seed, n, block), out[block * rows : (block + 1) * rows])
+
+    threads = thread_count(threads)
+    for _ in ordered_map(fill_blocks, batches(range(-(-size // rows)), threads), threads):
+        pass
+    return out

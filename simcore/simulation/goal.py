@@ -1,0 +1,63 @@
+"""When a simulation has run enough."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from simcore import arguments
+
+MAX_TRIALS = 10**15
+_PATIENCE = 4096  # blocks without one failure, after which a run with no limit on trials gives up
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A run stops at the first of these limits that it meets. None is no limit."""
+
+    trials: int | None = None
+    rel_error: float | None = None
+    failures: int | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in "trials", "failures":
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, arguments.whole(name, value, 1, MAX_TRIALS))
+        if self.rel_error is not None:
+            arguments.keep_real(self, "rel_error", 1e-7, 1)
+        if self.seconds is not None:
+            arguments.keep_real(self, "seconds", 0, 1e9, above=True)
+
+    @property
+    def adaptive(self) -> bool:
+        return (self.rel_error, self.failures, self.seconds) != (None, None, None)
+
+    def met(self, tally: Any, block_size: int) -> str | None:
+        """The name of the limit that a tally meets. The runner watches the clock."""
+        if self.rel_error is not None and tally.rel_error <= self.rel_error:
+            return "rel_error"
+        if self.failures is not None and tally.failures >= self.failures:
+            return "failures"
+        if tally.trials >= (self.trials or MAX_TRIALS):
+            return "trials"
+        endless = self.trials is None and self.seconds is None
+        if endless and not tally.failures and tally.trials >= _PATIENCE * block_size:
+            return "no failures"
+        return None
+
+    def projected(self, tally: Any) -> float:
+        """The trials after which the precision or the failure count should be reached."""
+        factor = math.inf
+        if self.rel_error is not None:
+            factor = (tally.rel_error / self.rel_error) ** 2
+        if self.failures is not None and tally.failures:
+            factor = min(factor, self.failures / tally.failures)
+        return tally.trials * factor if tally.failures else math.inf
+
+    def next_total(self, tally: Any, block_size: int) -> int:
+        """The trials to have run by the next look. Only the last block of a run is ever partial."""
+        most = self.trials or MAX_TRIALS
+        if not self.adaptive:
+            return most
+        blocks = math.ceil(min(self.projected(tally), 2 * tally.trials) / block_size)
+        return min(most, max(blocks * block_size, tally.trials + block_size))

@@ -1,0 +1,54 @@
+"""Work spread over threads, with the results in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+from simcore import arguments
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """``threads``, or for None the number of cores that this process may use."""
+    if threads is not None:
+        return arguments.whole("threads", threads, 1, 1024)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
+) -> Iterator[Result]:
+    """Like ``map``, taking items only a little ahead of the results, so they may be endless.
+
+    Threads last for one call, so a forked child inherits none. The caller's thread only waits, so
+    Ctrl-C reaches it at once and the run ends with the items in hand.
+    """
+    threads, items = thread_count(threads), iter(items)
+    first = list(islice(items, min(threads, 2)))
+    if len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+    pool = ThreadPoolExecutor(threads, "simcore")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in chain(first, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > 3 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def batches(blocks: range, threads: int) -> Iterator[range]:
+    """Runs of blocks: long enough to hide the cost of handing over, and shorter toward the end."""
+    while blocks:
+        length = max(1, min(16, len(blocks) // (4 * threads)))
+        yield blocks[:length]
+        blocks = blocks[length:]
