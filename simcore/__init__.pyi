@@ -15,3 +15,5 @@ from .rerankers.zipf import ZipfMandelbrot as ZipfMandelbrot
 from .simulation.estimate import Estimate as Estimate
 from .simulation.estimate import Sweep as Sweep
 from .simulation.simulate import simulate as simulate
+from .theorem import Check as Check
+from .theorem import check as check

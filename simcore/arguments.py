@@ -27,9 +27,10 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
     """``value`` as an int from ``low`` to ``high``. A whole float such as 1e6 will do."""
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
         raise TypeError(f"{name} must be a whole number, got {value!r}")
-    if not low <= value <= high or value % 1:
+    number: Any = value
+    if not low <= number <= high or number % 1:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, got {value}")
-    return int(value)
+    return int(number)
 
 
 def sizes(n: Any) -> np.ndarray:

@@ -15,11 +15,6 @@ Filler = Callable[[Stream, np.ndarray], None]
 """Fills a block of rows from a stream."""
 
 
-def block_rows(n: int, entries: int = 2**17) -> int:
-    """Rows a block: as many as stay in the cache, and enough for kernels that interleave rows."""
-    return max(entries // n, 8 if n <= 2**20 else 1)
-
-
 def draw_rows(
     fill: Filler, n: int, size: int, dtype: Any, rows: int, rng: Seed, threads: int | None
 ) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simcore import arguments
 from simcore.kernels.labels import draw_labels, mark_unsolved
-from simcore.rows import block_rows, draw_rows
+from simcore.rows import draw_rows
 from simcore.streams import LABELS, UNSOLVED, Seed, Stream
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ class Generator(ABC):
         return rates
 
     def fill_labels(self, stream: Stream, out: np.ndarray) -> None:
-        draw_labels(stream.to(LABELS), self.error_rates(stream, len(out)), out.view(np.uint8))
+        draw_labels(
+            stream.to(LABELS), self.error_rates(stream, len(out)), out.ravel().view(np.uint8)
+        )
 
     def sample(
         self, n: int, size: int = 1, *, rng: Seed = None, threads: int | None = None
@@ -62,7 +64,7 @@ class Generator(ABC):
         (1000, 5)
         """
         n = arguments.listed(n, "a sample")
-        return draw_rows(self.fill_labels, n, size, bool, block_rows(n, 2**19), rng, threads)
+        return draw_rows(self.fill_labels, n, size, bool, max(1, 2**19 // n), rng, threads)
 
     @staticmethod
     def require(value: Any) -> None:

@@ -38,4 +38,4 @@ class Independent(Generator):
         if self.unsolved:
             super().fill_labels(stream, out)
         else:  # one long row fills the lanes better than many short ones
-            draw_labels(stream.to(LABELS), np.array([self.error_rate]), out.view(np.uint8))
+            draw_labels(stream.to(LABELS), np.array([self.error_rate]), out.ravel().view(np.uint8))

@@ -44,6 +44,20 @@ class Mixed(Generator):
                 f"with support from {low} to {high}"
             )
 
+    @classmethod
+    def from_family(
+        cls, name: str, /, *shapes: float, unsolved: float = 0.0, **named: float
+    ) -> "Mixed":
+        """From the name of a distribution in ``scipy.stats`` and its parameters."""
+        from scipy import stats
+
+        family = getattr(stats, name, None)
+        if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+            raise ValueError(
+                f"expected a distribution in scipy.stats, such as triang, got {name!r}"
+            )
+        return cls(family(*shapes, **named), unsolved=unsolved)
+
     def draw_rates(self, stream: Stream, size: int) -> np.ndarray:
         rng = stream.numpy(RATES)
         if hasattr(self.distribution, "rvs"):

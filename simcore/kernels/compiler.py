@@ -16,6 +16,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 # A child forked while another thread compiles would inherit a lock that nobody will release.
 if hasattr(os, "register_at_fork"):
@@ -54,6 +55,13 @@ class _Cache(FunctionCache):
         folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
         stamp = tuple(map(_digest, folders))
         self._cache_file = _LabelledFiles(self._cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first imports every implementation that it has, which takes a third of
+        # a short command's time. Compiled code needs only the runtime.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

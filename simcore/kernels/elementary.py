@@ -1,4 +1,4 @@
-"""Logarithms and exponentials of vectors of doubles, to within 2 units in the last place.
+"""Logarithms and exponentials of vectors of doubles, to within 3 units in the last place.
 
 A call to the C library would take one lane at a time, and its last bit depends on the platform.
 """
@@ -52,34 +52,34 @@ def maximum(a: Any, b: Any) -> Any:
 
 
 @inline
-def _split(x: Any) -> Any:
-    """``k`` and ``f`` with ``x = 2**k * (1 + f)`` and ``1 + f`` within a factor sqrt(2) of 1."""
-    bits = view(x, np.int64)
-    k = (bits - _ROOT_HALF_BITS) >> 52
-    return astype(k, np.float64), view(bits - (k << 52), np.float64) - 1.0
+def _octave(x: Any) -> Any:
+    """The ``k`` for which ``x / 2**k`` is within a factor sqrt(2) of 1."""
+    return (view(x, np.int64) - _ROOT_HALF_BITS) >> 52
 
 
 @inline
 def _log_of_split(k: Any, f: Any) -> Any:
+    """The log of ``2**k * (1 + f)``."""
     s = f / (2.0 + f)
     z, c = s * s, _ATANH
     z2 = z * z
     high = fma(fma(z2, c[0], fma(z, c[1], c[2])), z2, fma(z, c[3], c[4]))
     series = fma(high, z2, fma(z, c[5], c[6]))
-    return fma(k, _LOG_2, s * fma(z, series, 2.0))
+    return fma(astype(k, np.float64), _LOG_2, s * fma(z, series, 2.0))
 
 
 @inline
 def log(x: Any) -> Any:
     """For positive normal numbers. Zero gives -709, not minus infinity."""
-    k, f = _split(x)
-    return _log_of_split(k, f)
+    k = _octave(x)
+    return _log_of_split(k, view(view(x, np.int64) - (k << 52), np.float64) - 1.0)
 
 
 @inline
 def log1p(x: Any) -> Any:
-    k, f = _split(1.0 + x)
-    return _log_of_split(k, where(k == 0.0, x, f))
+    k = _octave(1.0 + x)
+    scale = view((1023 - k) << 52, np.float64)
+    return _log_of_split(k, fma(x, scale, scale - 1.0))
 
 
 @inline

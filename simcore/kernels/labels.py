@@ -5,11 +5,47 @@ from typing import Any
 import numpy as np
 
 from simcore.kernels.bits import start, uniform, words
-from simcore.kernels.compiler import kernel
-from simcore.kernels.vectors import LANES, astype, count, load, store, store_clipped, view
+from simcore.kernels.compiler import inline, kernel
+from simcore.kernels.vectors import (
+    LANES,
+    astype,
+    count,
+    full,
+    load,
+    store,
+    store_clipped,
+    view,
+    width,
+)
 
-_STEP = 64
 _BUFFER = 2048
+
+
+@inline
+def _fill_labels(state: Any, error_rates: np.ndarray, out: np.ndarray, like: Any) -> None:
+    """Draw as many labels a step as ``like`` has lanes."""
+    n, step = out.size // error_rates.size, width(like)
+    bits, rest = np.empty(_BUFFER, np.uint16), np.empty(step + LANES)
+    used = _BUFFER
+    for row in range(error_rates.size):
+        scaled = error_rates[row] * 65536.0
+        threshold = min(int(scaled), 65535)
+        # The last step of a row spills into the next row, which then overwrites it.
+        column = 0
+        while column < n:
+            if used > _BUFFER - step:
+                for index in range(0, _BUFFER, 4 * LANES):
+                    store(bits, index, view(words(state), np.uint16))
+                used = 0
+            leading = load(bits, used, like)
+            used += min(step, n - column)
+            wrong, tied = leading < threshold, leading == threshold
+            if count(tied):
+                for index in range(0, step, LANES):
+                    store(rest, index, uniform(state))
+                wrong |= tied & (load(rest, 0, like) < scaled - threshold)
+            store_clipped(out, row * n + column, astype(wrong, np.uint8))
+            column += step
 
 
 @kernel
@@ -20,26 +56,10 @@ def draw_labels(stream: Any, error_rates: np.ndarray, out: np.ndarray) -> None:
     65,536, so only those draw more: a quarter of the bits, at a resolution of 2**-68.
     """
     state = start(stream)
-    n, flat = out.size // error_rates.size, out.reshape(out.size)
-    bits, rest = np.empty(_BUFFER, np.uint16), np.empty(_STEP)
-    used = _BUFFER
-    for row in range(error_rates.size):
-        scaled = error_rates[row] * 65536.0
-        threshold = min(int(scaled), 65535)
-        # The last vector of a row spills into the next row, which then overwrites it.
-        for column in range(0, n, _STEP):
-            if used > _BUFFER - _STEP:
-                for index in range(0, _BUFFER, 4 * LANES):
-                    store(bits, index, view(words(state), np.uint16))
-                used = 0
-            leading = load(bits, used, _STEP)
-            used += min(_STEP, n - column)
-            wrong, tied = leading < threshold, leading == threshold
-            if count(tied):
-                for index in range(0, _STEP, LANES):
-                    store(rest, index, uniform(state))
-                wrong |= tied & (load(rest, 0, _STEP) < scaled - threshold)
-            store_clipped(flat, row * n + column, astype(wrong, np.uint8))
+    if out.size <= 16 * error_rates.size:
+        _fill_labels(state, error_rates, out, full(16, 0, np.uint16))
+    else:
+        _fill_labels(state, error_rates, out, full(64, 0, np.uint16))
 
 
 @kernel

@@ -87,7 +87,23 @@ def draw_alias_picks(stream: Any, table: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def count_failures(stream: Any, n: int, error_rates: np.ndarray, picks: np.ndarray) -> int:
+def count_by_labels(stream: Any, n: int, error_rates: np.ndarray, picks: np.ndarray) -> int:
+    """Trials whose pick is unacceptable, from every candidate's label. Fastest for small ``n``."""
+    state = start(stream)
+    lanes = lane_numbers(full(LANES, 0, np.int64))
+    failures = 0
+    for index in range(0, picks.size, LANES):
+        trials = minimum(lanes + index, picks.size - 1)
+        rate, acceptable = gather(error_rates, trials), full(LANES, 0, np.int64)
+        for _ in range(n):
+            acceptable += astype(uniform(state) > rate, np.int64)
+        wrong = acceptable <= astype(gather(picks, trials), np.int64)
+        failures += count(wrong & (lanes < picks.size - index))
+    return failures
+
+
+@kernel
+def count_by_quality(stream: Any, n: int, error_rates: np.ndarray, picks: np.ndarray) -> int:
     """Trials whose pick is unacceptable, in a time that does not depend on ``n``.
 
     Give each candidate a uniform quality, unacceptable below the error rate. The candidate of true

@@ -10,7 +10,10 @@ import numpy as np
 from simcore.kernels.bits import start, uniform
 from simcore.kernels.compiler import kernel
 from simcore.kernels.elementary import log, maximum, minimum
-from simcore.kernels.vectors import LANES, load, store, store_clipped, view
+from simcore.kernels.vectors import LANES, astype, load, store, store_clipped, view
+
+BUCKET = 256
+"""The most keys that NumPy sorts without partitioning, at a quarter of the cost a key."""
 
 
 @kernel
@@ -37,6 +40,39 @@ def draw_keys(
 def unpack_items(keys: np.ndarray, item_bits: int, out: np.ndarray) -> None:
     for index in range(out.size):
         out[index] = keys[index] & ((1 << item_bits) - 1)
+
+
+@kernel
+def deal_to_buckets(
+    keys: np.ndarray, bucket_of: np.ndarray, shift: int, buckets: np.ndarray, ends: np.ndarray
+) -> bool:
+    """Deal each row of keys to its buckets, by ``bucket_of[key >> shift]``. False if one overflows.
+
+    Buckets are padded to ``BUCKET`` with the greatest key. ``ends`` receives their ends.
+    """
+    buckets[:] = 2**63 - 1
+    rows, each = ends.shape
+    for row in range(rows):
+        row_keys, row_ends = keys[row], ends[row]
+        for bucket in range(each):
+            row_ends[bucket] = (row * each + bucket) * BUCKET
+        for key in row_keys:
+            bucket = bucket_of[np.uintp(min(key >> shift, bucket_of.size - 1))]
+            end = row_ends[bucket]
+            buckets[np.uintp(end)], row_ends[bucket] = key, end + 1
+            if (end + 1) & (BUCKET - 1) == 0:
+                return False
+    return True
+
+
+@kernel
+def unpack_buckets(buckets: np.ndarray, ends: np.ndarray, item_bits: int, out: np.ndarray) -> None:
+    filled = 0
+    for bucket in range(ends.size):
+        for index in range(bucket * BUCKET, ends[bucket], LANES):
+            items = load(buckets, index, LANES) & ((1 << item_bits) - 1)
+            store_clipped(out, filled, astype(items, out.dtype))
+            filled += min(LANES, ends[bucket] - index)
 
 
 @kernel

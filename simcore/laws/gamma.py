@@ -35,7 +35,7 @@ def _deviance(z: np.ndarray, own: Any, other: Any) -> np.ndarray:
 
 
 def log_logit_beta_density(z: np.ndarray, a: Any, b: Any) -> np.ndarray:
-    """Log density of logit(t) - log(a / b) for t ~ Beta(a, b). It is concave, with its mode at 0."""
+    """Log density of logit(t) - log(a / b) for t ~ Beta(a, b). It is concave, and peaks at 0."""
     p, q = a / (a + b), b / (a + b)
     peak = 0.5 * np.log(p * b) - _HALF_LOG_2PI
     peak = peak + _stirling_error(a + b) - _stirling_error(a) - _stirling_error(b)

@@ -48,7 +48,7 @@ class Mixing(ABC):
         return self.log_mean(lambda logits, size: size * log_expit(logits), n)
 
     def log_sum(self, tails: np.ndarray) -> float:
-        """Log failure rate, where ``tails[g]`` is its log given that g candidates are acceptable."""
+        """Log failure rate, where ``tails[g]`` is its log given g acceptable candidates."""
         n = np.array([tails.size - 1])
         return self.log_mean(lambda logits, _: log_binomial_sums(tails, logits), n)[0]
 

@@ -12,7 +12,7 @@ from simcore import arguments
 from simcore.kernels.picks import alias_table, draw_alias_picks
 from simcore.kernels.sums import log_tails
 from simcore.rerankers._race import race_filler
-from simcore.rows import Filler, block_rows, draw_rows
+from simcore.rows import Filler, draw_rows
 from simcore.streams import PICKS, Seed, Stream
 
 if TYPE_CHECKING:
@@ -77,7 +77,11 @@ class Reranker(ABC):
         """
         n = arguments.listed(n, "a sample")
         fill = self.ranking_filler(n)
-        return draw_rows(fill, n, size, rank_type(n), block_rows(n), rng, threads)
+        return draw_rows(fill, n, size, rank_type(n), self.block_rows(n), rng, threads)
+
+    def block_rows(self, n: int) -> int:
+        """Rankings a block: as many as stay in the cache."""
+        return max(1, 2**16 // n)
 
     @remembered
     def ranking_filler(self, n: int) -> Filler:
@@ -90,6 +94,7 @@ class Reranker(ABC):
         table = alias_table(self.top_pick(n), 1 << (n - 1).bit_length())
         return lambda stream, size: draw_alias_picks(stream.to(PICKS), table, size)
 
+    @remembered
     def pick_quantile(self, n: int) -> Callable[[np.ndarray], np.ndarray]:
         """The rising map that turns a standard exponential variate into a top pick."""
         depths = -log_tails(self._listed_weights(n))
@@ -112,5 +117,5 @@ class Reranker(ABC):
         return f"{type(self).__name__}({', '.join(getattr(v, '__name__', str(v)) for v in shown)})"
 
 
-def rank_type(n: int) -> type:
+def rank_type(n: int) -> Any:
     return np.uint8 if n <= 2**8 else np.uint16 if n <= 2**16 else np.uint32

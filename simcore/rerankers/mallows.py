@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simcore import arguments
-from simcore.kernels.mallows import STRIDE, WINDOW, draw_by_counting, draw_by_following
+from simcore.kernels.mallows import STRIDE, TREES, WINDOW, draw_by_counting, draw_by_following
 from simcore.kernels.picks import draw_geometric_picks
 from simcore.rerankers.base import Reranker, rank_type, remembered
 from simcore.rows import Filler
@@ -50,10 +50,14 @@ class Mallows(Reranker):
             return np.r_[0, np.full(n - 1, -np.inf)]
         return np.arange(n) * math.log(self.dispersion)
 
+    def block_rows(self, n: int) -> int:
+        return max(2**18 // n, TREES if n <= 2**20 else 1)
+
     @remembered
     def ranking_filler(self, n: int) -> Filler:
         columns = np.resize(np.arange(n, dtype=rank_type(n)), n + WINDOW)
         masses, scale = -np.expm1(-self._decay * (columns + 1.0)), -1 / self._decay
+        jump_type: Any
         # A window of items settles after about 14 / lambda arrivals. No jump exceeds 37 / lambda.
         if min(n, 14 / self._decay) <= _MOST_ARRIVALS:
             draw, jump_type = draw_by_following, np.uint8 if n + STRIDE < 2**8 else np.uint16
@@ -87,7 +91,7 @@ class Mallows(Reranker):
         return logs
 
     def _log_law(self, logit: np.ndarray, n: Any) -> np.ndarray:
-        """Equation 8, ``((q + (1-q) e)**n - q**n) / (1 - q**n)``, with no subtraction left in it."""
+        """Equation 8, ``((q + (1-q) e)**n - q**n) / (1 - q**n)``, with nothing left to cancel."""
         log_q, log_rest = -self._decay, math.log1p(-self.dispersion)
         log_wrong, log_right = -np.logaddexp(0, -logit), -np.logaddexp(0, logit)
         log_base = np.where(

@@ -25,7 +25,7 @@ class ZipfMandelbrot(Reranker):
     Examples
     --------
     >>> ZipfMandelbrot(0.1, 0.5).top_pick(3).round(3)
-    array([0.729, 0.185, 0.083])
+    array([0.731, 0.186, 0.083])
     """
 
     dispersion: float

@@ -7,17 +7,18 @@ import numpy as np
 from simcore import arguments
 from simcore.generators.base import Generator
 from simcore.kernels.labels import count_wrong_picks
-from simcore.kernels.picks import count_failures
+from simcore.kernels.picks import count_by_labels, count_by_quality
 from simcore.rerankers.base import Reranker, rank_type
-from simcore.rows import block_rows
 from simcore.simulation.runner import Block
 from simcore.simulation.tallies import Tally
 from simcore.streams import QUALITIES, Stream
 
+_FEW = 16  # labels that cost less than one order statistic
+
 
 @dataclass(frozen=True)
 class Fused:
-    """A trial draws the query's error rate, the pick's true rank and that candidate's quality."""
+    """A trial draws the query's error rate, the pick's true rank, and whether that one is wrong."""
 
     generator: Generator
     reranker: Reranker
@@ -27,6 +28,7 @@ class Fused:
     empty = Tally()
 
     def prepare(self) -> Block:
+        count_failures = count_by_labels if self.n <= _FEW else count_by_quality
         draw_picks = self.reranker.pick_sampler(self.n)
 
         def block(seed: int, number: int, size: int) -> Tally:
@@ -49,7 +51,7 @@ class Literal:
 
     @property
     def block_size(self) -> int:
-        return block_rows(arguments.listed(self.n, "literal trials"))
+        return self.reranker.block_rows(arguments.listed(self.n, "literal trials"))
 
     def prepare(self) -> Block:
         fill_rankings = self.reranker.ranking_filler(self.n)

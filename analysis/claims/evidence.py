@@ -1,0 +1,75 @@
+"""Simulations turned into p-values.
+
+Every run has a fixed length, so the tests on counts are exact. The method depends on the stated
+rate only through whether it is common enough to count.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import simcore
+from simcore.simulation.significance import binomial_p_value, p_value
+
+# Enough that an error of 1% is ten standard errors, at a rate of 0.2 or at any rare one.
+TRIALS = 4_000_000
+_TILTED_TRIALS = 2**19
+_COUNTABLE = math.log(1e-3)
+_LONGEST_LITERAL = 20
+DRAWS = 2_000_000
+"""Rankings or rows of labels for a test of their shares."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The p-values of some tests at one ``n``, and the log of the least rate that they reached."""
+
+    n: int
+    p_values: Any
+    log_rate: float = 0.0
+
+
+def rate_within(
+    rng: np.random.Generator,
+    log_low: float,
+    log_high: float,
+    generator: simcore.Generator,
+    reranker: simcore.Reranker,
+    n: int,
+) -> Evidence:
+    """Test that the log failure rate lies in a range, and that it is what simcore computes.
+
+    Short lists are drawn literally, with every label and the whole ranking.
+    """
+    exact = simcore.log_failure_rate(generator, reranker, n)
+    if exact < _COUNTABLE:
+        method, trials = "importance", _TILTED_TRIALS
+    else:
+        method, trials = "literal" if n <= _LONGEST_LITERAL else "count", TRIALS
+    found = simcore.simulate(
+        generator, reranker, n, trials, method=method, rng=rng, threads=1, progress=False
+    )
+    tests = [p_value(found, log_low, log_high), p_value(found, exact, exact)]
+    return Evidence(n, tests, found.log_rate)
+
+
+def rate_is(rng: np.random.Generator, rate: float, *system: Any, slack: float = 0.0) -> Evidence:
+    """Test that the generator, reranker and n fail at this rate, give or take a relative slack."""
+    return rate_within(rng, math.log(rate * (1 - slack)), math.log(rate * (1 + slack)), *system)
+
+
+def shares_are(probabilities: Any, outcomes: np.ndarray, n: int) -> Evidence:
+    """Test how often each of the outcomes 0, 1, 2 and so on was drawn."""
+    counts = np.bincount(outcomes, minlength=len(probabilities))
+    stated = np.r_[probabilities, np.zeros(counts.size - len(probabilities))].clip(0, 1)
+    return Evidence(n, binomial_p_value(counts, outcomes.size, stated, stated))
+
+
+def top_pick_is(
+    rng: np.random.Generator, probabilities: np.ndarray, reranker: simcore.Reranker
+) -> Evidence:
+    """Test the first entries of whole rankings."""
+    n = probabilities.size
+    return shares_are(probabilities, reranker.sample(n, DRAWS, rng=rng, threads=1)[:, 0], n)

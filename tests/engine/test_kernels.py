@@ -1,0 +1,132 @@
+import itertools
+import math
+
+import naive
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from naive import LEVEL, assert_shares
+from scipy import special, stats
+
+from simcore.kernels import elementary, mallows, picks
+from simcore.kernels.beta import draw_beta, suits_johnk
+from simcore.kernels.plackett_luce import merge_exchange
+from simcore.kernels.vectors import LANES, load, store
+from simcore.rerankers import _race
+from simcore.streams import Stream
+
+ADDRESS = (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "draw"),
+    [
+        ("log", lambda u: np.exp(1400 * u - 700)),
+        ("log", lambda u: 0.5 + u),
+        ("log1p", lambda u: -(u**20)),
+        ("log1p", lambda u: 10 * u - 0.999),
+        ("exp", lambda u: 1200 * u - 600),
+    ],
+)
+def test_elementary_functions_are_within_three_ulps(name, draw):
+    function = getattr(elementary, name)
+
+    @numba.njit
+    def apply(x):
+        for index in range(0, x.size, LANES):
+            store(x, index, function(load(x, index, LANES)))
+        return x
+
+    x = draw(np.random.default_rng(0).random(LANES * 10_000))
+    exact = getattr(np, name)(x.astype(np.longdouble))
+    assert (abs(apply(x) - exact) <= 3 * np.spacing(abs(exact).astype(float))).all()
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        *itertools.product([0.01, 0.1, 0.5, 1.0, 1.01, 7.0, 1e4], repeat=2),
+        (0.08, 1e9),
+        (1e12, 3e12),
+    ],
+)
+def test_beta_variates_follow_their_law(a, b):
+    draws = draw_beta(ADDRESS, a, b, suits_johnk(a, b), 400_000)
+    levels = np.r_[1e-4, np.linspace(0.01, 0.99, 50), 1 - 1e-4]
+    cuts = np.unique(special.betaincinv(a, b, levels).clip(1e-200, 1 - 1e-12))
+    shares = np.diff(np.r_[0, special.betainc(a, b, cuts), 1])
+    assert_shares(np.bincount(np.searchsorted(cuts, draws), minlength=shares.size), shares)
+
+
+def test_beta_with_vanishing_shapes_is_a_coin():
+    draws = draw_beta(ADDRESS, 1e-100, 3e-100, suits_johnk(1e-100, 3e-100), 100_000)
+    assert_shares([(draws < 1e-200).sum(), (draws == 1).sum()], [0.75, 0.25])
+
+
+@given(st.lists(st.just(0.0) | st.floats(1e-30, 1), min_size=1, max_size=70).filter(any))
+def test_alias_table_holds_the_probabilities(weights):
+    p, size = np.array(weights) / sum(weights), 1 << (len(weights) - 1).bit_length()
+    table = picks.alias_table(p, size)
+    own = (table >> np.uint64(picks.ALIAS_BITS)) / 2**40
+    held = (own + np.bincount((table % 2**picks.ALIAS_BITS).astype(int), 1 - own, size)) / size
+    np.testing.assert_allclose(held[: p.size], p, atol=2e-12)
+    assert not held[p.size :].any()
+    assert not held[: p.size][p == 0].any()
+
+
+@pytest.mark.parametrize("kernel", [picks.count_by_labels, picks.count_by_quality])
+@pytest.mark.parametrize(
+    ("n", "rank", "rate"), [(1, 0, 0.3), (2, 1, 0.2), (9, 3, 0.6), (40, 0, 0.95)]
+)
+def test_a_pick_fails_when_too_few_are_acceptable(kernel, n, rank, rate):
+    size = 1_000_003
+    failures = kernel(ADDRESS, n, np.full(size, rate), np.full(size, rank, np.int32))
+    assert stats.binomtest(failures, size, stats.binom.cdf(rank, n, 1 - rate)).pvalue > LEVEL
+
+
+def insert(kernel, n, dispersion, rows, jump_type):
+    out = np.empty(rows * n, np.min_scalar_type(n - 1))
+    columns = np.resize(np.arange(n, dtype=out.dtype), n + mallows.WINDOW)
+    jumps = np.zeros(out.size + n + 4 * mallows.WINDOW, jump_type or out.dtype)
+    kernel(
+        ADDRESS, columns, 1 - dispersion ** (columns + 1.0), 1 / math.log(dispersion), jumps, out
+    )
+    for row_jumps, row in zip(jumps[: out.size].reshape(-1, n), out.reshape(-1, n), strict=True):
+        np.testing.assert_array_equal(row, naive.positions_after_insertion(row_jumps))
+
+
+@given(st.integers(1, 243), st.floats(0.01, 0.9999), st.integers(1, 30))
+def test_following_short_rows_equals_plain_insertion(n, dispersion, rows):
+    insert(mallows.draw_by_following, n, dispersion, rows, np.uint8)
+
+
+@given(st.integers(257, 5000), st.floats(0.01, 0.9999), st.integers(1, 11))
+def test_both_ways_equal_plain_insertion_on_long_rows(n, dispersion, rows):
+    insert(mallows.draw_by_following, n, dispersion, rows, np.uint16)
+    insert(mallows.draw_by_counting, n, dispersion, rows, None)
+
+
+@pytest.mark.parametrize("n", [2**11, 2**11 + 1, 2**16, 2**16 + 1, 2**20 + 1])
+def test_counting_equals_plain_insertion_where_the_tree_gains_a_level(n):
+    insert(mallows.draw_by_counting, n, 0.999, 1 if n > 2**20 else 3, None)
+
+
+@given(st.permutations(range(64)), st.integers(1, 64))
+def test_the_network_sorts(keys, n):
+    keys = keys[:n]
+    for i, j in merge_exchange(n):
+        keys[i], keys[j] = sorted((keys[i], keys[j]))
+    assert keys == sorted(keys)
+
+
+@pytest.mark.parametrize("mean", [170, 240], ids=["buckets", "overflowing buckets"])
+@pytest.mark.parametrize("decay", [0, 1e-3, 3])
+def test_buckets_do_not_change_a_ranking(monkeypatch, decay, mean):
+    logs, (bucketed, whole) = -decay * np.arange(9000.0), np.empty((2, 5, 9000), np.uint16)
+    monkeypatch.setattr(_race, "_BUCKET_MEAN", mean)
+    _race.race_filler(logs)(Stream(3, 9000, 0), bucketed)
+    monkeypatch.setattr(_race, "_BUCKETED", ())
+    _race.race_filler(logs)(Stream(3, 9000, 0), whole)
+    np.testing.assert_array_equal(bucketed, whole)

@@ -1,0 +1,69 @@
+import dataclasses
+import json
+import math
+
+import pytest
+from click.testing import CliRunner
+
+import simcore
+from simcore.analysis import validate
+from simcore.analysis.claims import independent
+from simcore.analysis.claims.catalogue import CLAIMS
+from simcore.cli import main
+
+
+def verdict(claim):
+    return validate([claim], rng=1)[0].verdict
+
+
+def test_every_claim_holds_and_the_figures_are_saved(tmp_path):
+    run = CliRunner().invoke(
+        main, ["validate", "--seed", "1", "--format", "json", "--out", str(tmp_path)]
+    )
+    assert run.exit_code == 0, run.output
+    found = {row["claim"]: row for row in json.loads(run.stdout)}
+    assert len(found) >= 14
+    assert {row["verdict"] for row in found.values()} == {"holds"}
+    falling = "perfect-reranker mallows-law zipf-error-free zipf-rate beta-moment beta-law"
+    falling += " power-law any-density"
+    assert all(found[name]["log10_least_rate"] < -100 for name in falling.split())
+    assert len(list(tmp_path.glob("*.png"))) == 4
+
+
+@pytest.mark.parametrize("n", [2, 600], ids=["counted", "rare"])
+@pytest.mark.parametrize("factor", [0.99, 1.01])
+def test_a_formula_one_percent_off_is_refuted(monkeypatch, factor, n):
+    true = independent.rate_is
+    monkeypatch.setattr(
+        independent, "rate_is", lambda rng, rate, *rest: true(rng, factor * rate, *rest)
+    )
+    claim = dataclasses.replace(CLAIMS["mallows-law"], grid=({"e": 0.3, "q": 0.5, "n": n},))
+    # As strict as in a whole run, where the error rate is shared among some 2,000 tests.
+    assert validate([claim], false_alarm=1e-7, rng=1)[0].verdict == "refuted"
+
+
+def test_a_wrong_closed_form_in_the_engine_fails_the_command(monkeypatch):
+    true = simcore.log_failure_rate
+    monkeypatch.setattr(simcore, "log_failure_rate", lambda *system: true(*system) + math.log(0.99))
+    run = CliRunner().invoke(main, ["validate", "--claim", "linear-law", "--seed", "1"])
+    assert run.exit_code == 1
+    assert "linear-law is refuted at e=" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "claim", ["mallows-permutations", "mallows-partition", "mallows-top-pick", "mallows-law"]
+)
+def test_a_sampler_with_the_wrong_dispersion_is_refuted(monkeypatch, claim):
+    true = simcore.Mallows.ranking_filler
+    monkeypatch.setattr(
+        simcore.Mallows,
+        "ranking_filler",
+        lambda self, n: true(simcore.Mallows(0.98 * self.dispersion), n),
+    )
+    assert verdict(claim) == "refuted"
+
+
+def test_threads_do_not_change_the_findings():
+    assert validate("beta-binomial", rng=1, threads=1) == validate(
+        "beta-binomial", rng=1, threads=3
+    )
