@@ -1,1 +1,11 @@
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .curves import curve as curve
+from .diagnostics import diagnose as diagnose
+from .fitting import Fit as Fit
+from .fitting import fit as fit
+from .reading import Pool as Pool
+from .reading import read_pool as read_pool
+from .reading import write_pool as write_pool
+from .report.page import write_report as write_report
 from .validation import validate as validate

@@ -1,1 +1,1 @@
-"""Pools of real candidates."""
+"""Pools of real candidates: the Pool type, its file, table reading, answers and similarity."""

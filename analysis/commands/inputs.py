@@ -1,0 +1,119 @@
+"""The options with which every command reads its pool."""
+
+import functools
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from simcore.analysis.formats.registry import FORMATS
+from simcore.analysis.reading import read_gold, read_pool
+from simcore.pool.answers import MODES
+from simcore.pool.labelling import MISSING_LABELS
+from simcore.pool.pool import Pool
+
+
+def _choice(choices: Iterable[str]) -> click.Choice:
+    return click.Choice(list(choices), case_sensitive=False)
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--accept": {"metavar": "CONDITION", "help": "Set the labels, as in 'comet>=0.85'."},
+    "--gold": {"metavar": "COLUMN", "help": "Grade the answers against this column."},
+    "--gold-file": {"metavar": "FILE", "help": "Grade against a table of query ids and answers."},
+    "--answers": {"type": _choice(MODES), "help": "When answers are equal.  [default: text]"},
+    "--missing-labels": {"type": _choice(MISSING_LABELS), "help": "[default: refuse]"},
+    "--column": {"metavar": "ROLE=NAME", "multiple": True, "help": "As in query_id=problem."},
+    "--per-query": {"type": click.IntRange(1), "help": "Rows a query, if no column names it."},
+    "--where": {"metavar": "CONDITION", "help": "Read only these rows, as in \"split=='dev'\"."},
+    "--filter": {"metavar": "NAME", "help": "Which filter of lm-evaluation-harness to read."},
+    "--min-samples": {"type": click.IntRange(1), "help": "Drop queries with fewer samples."},
+    "--censored": {"is_flag": True, "help": "Queries were sampled until their first success."},
+    "--from": {"type": _choice(FORMATS), "help": "The format, if it is not recognised."},
+}
+
+select_option = click.option(
+    "--select",
+    multiple=True,
+    metavar="SELECTOR",
+    help="oracle, random, score:COLUMN, score:-COLUMN, vote, vote:COLUMN or mbr:UTILITY.",
+)
+sizes_option = click.option("-n", "sizes", metavar="N", help="Values of N, as in 1,10 or 1..50.")
+by_option = click.option("--by", metavar="COLUMN", help="Curves for each value of this column.")
+quality_option = click.option("--quality", metavar="COLUMN", help="Measure this metric's mean.")
+plot_option = click.option("--plot", metavar="FILE", help="Save a figure: .png, .svg or .pdf.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For whatever is sampled."
+)
+threads_option = click.option("--threads", type=click.IntRange(1), help="[default: every core]")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The files that a command was given, and how to read them."""
+
+    files: tuple[str, ...]
+    options: dict[str, Any]
+
+    def read(self, files: Iterable[str] | None = None, *, by: str | None = None) -> Pool:
+        options = {key: value for key, value in self.options.items() if value}
+        if "gold_file" in options:
+            if "gold" in options:
+                raise ValueError("give either --gold or --gold-file")
+            options["gold"] = read_gold(options.pop("gold_file"))
+        pairs = [pair.partition("=") for pair in options.pop("column", [])]
+        if wrong := [role for role, sign, _ in pairs if not sign]:
+            raise ValueError(
+                f"--column takes ROLE=NAME, such as query_id=problem; got {wrong[0]!r}"
+            )
+        columns = {role.strip().lower(): name for role, _, name in pairs}
+        form = options.pop("from", None)
+        return read_pool(list(files or self.files), format=form, columns=columns, by=by, **options)
+
+    def protect(self, out: str | None, *more: str) -> None:
+        """Refuse an output that would replace an input."""
+        if out is None or not (target := Path(out).expanduser()).exists():
+            return
+        for name in filter(None, [*self.files, *more, self.options["gold_file"]]):
+            if Path(name).exists() and target.samefile(name):
+                raise ValueError(f"{out} is an input, and would be lost; choose another file")
+
+    def check_plot(self, plot: str | None, *more: str) -> None:
+        """Refuse a figure's file before the work, not after it."""
+        if plot is not None:
+            from simcore.analysis.plots.canvas import file_type
+
+            file_type(plot)
+            self.protect(plot, *more)
+
+
+def pool_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the POOL argument and the reading options, as its argument ``inputs``."""
+    keys = [flag[2:].replace("-", "_") for flag in _OPTIONS]
+
+    @functools.wraps(command)
+    def run(files: tuple[str, ...], **options: Any) -> None:
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(_Once())
+        inputs = Inputs(files, {key: options.pop(key) for key in keys})
+        command(inputs, **options)
+
+    for flag, settings in reversed(_OPTIONS.items()):
+        click.option(flag, **settings)(run)
+    return click.argument("files", metavar="POOL...", nargs=-1, required=True)(run)
+
+
+class _Once(logging.Filter):
+    """Several selectors on one pool would each repeat its notices."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in self._seen
+        self._seen.add(record.getMessage())
+        return new

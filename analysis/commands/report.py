@@ -1,0 +1,48 @@
+"""``simcore report``."""
+
+import click
+
+from simcore.analysis.commands import inputs as options
+from simcore.analysis.plots.canvas import FILE_TYPES
+from simcore.analysis.report.page import write_report
+from simcore.commands.output import format_option, print_rows
+
+
+@click.command()
+@click.option("--out", metavar="FILE", default="report.html", show_default=True, help="The page.")
+@options.select_option
+@options.by_option
+@options.quality_option
+@click.option("--figures", metavar="FOLDER", help="Save each figure there as a file too.")
+@click.option("--figure-type", type=click.Choice(FILE_TYPES), default="png", show_default=True)
+@format_option
+@options.seed_option
+@options.threads_option
+@options.pool_inputs
+def report(
+    inputs: options.Inputs,
+    out: str,
+    select: tuple[str, ...],
+    by: str | None,
+    quality: str | None,
+    figures: str | None,
+    figure_type: str,
+    output_format: str,
+    seed: int,
+    threads: int | None,
+) -> None:
+    """Write one self-contained HTML page on a pool, and print its findings."""
+    inputs.protect(out)
+    findings = write_report(
+        inputs.read(by=by),
+        out,
+        select=select,
+        by=by,
+        quality=quality,
+        figure_folder=figures,
+        figure_type=figure_type,
+        rng=seed,
+        threads=threads,
+    )
+    print_rows([{"finding": sentence} for sentence in findings], output_format)
+    click.echo(f"Wrote {out}", err=True)

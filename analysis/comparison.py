@@ -1,0 +1,160 @@
+"""Two selectors, or two pools, compared query by query."""
+
+import logging
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from simcore.analysis.curves import Sizes, measurable_sizes, query_curves, shortfalls
+from simcore.analysis.intervals import check_level, mean_interval
+from simcore.analysis.reading import as_pool
+from simcore.analysis.selectors.base import QueryCurves, Request
+from simcore.pool.pool import Pool
+from simcore.streams import Seed, seed_from
+
+log = logging.getLogger(__name__)
+
+BOOTSTRAP_DRAWS = 2000
+_QUERIES_A_STEP = 1024
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The lead changes hands between ``before`` and ``n``.
+
+    It is ``clear`` if the band leaves out zero somewhere on each side, before the next crossing.
+    """
+
+    before: int
+    n: int
+    leader: str  # "first" or "second": which is better from ``n`` on
+    clear: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The difference between two curves, first minus second.
+
+    Attributes
+    ----------
+    table
+        ``n``, ``first``, ``second``, ``difference``, its band ``low`` and ``high``, which holds for
+        all N at once, and ``better``: ``first``, ``second`` or ``unclear``.
+    crossings
+        Where the measured curves cross.
+    queries
+        The number of queries that were paired.
+    """
+
+    table: pd.DataFrame
+    crossings: tuple[Crossing, ...]
+    queries: int
+
+
+def compare(
+    pool: Any,
+    first: str,
+    second: str | None = None,
+    *,
+    other: Any = None,
+    n: Sizes = None,
+    quality: str | None = None,
+    level: float = 0.95,
+    rng: Seed = 0,
+    threads: int | None = None,
+) -> Comparison:
+    """Compare the selectors ``first`` and ``second``, or ``pool`` with the pool ``other``.
+
+    With ``other``, ``second`` is its selector, by default the same one, and only the queries that
+    both pools have are used. The remaining options are those of `curve`.
+
+    Examples
+    --------
+    >>> pool = {"correct": [[0, 1, 1, 0]] * 50, "reward": [[1, 2, 3, 4]] * 50}
+    >>> compare(pool, "score:reward", "random").table.better.tolist()
+    ['unclear', 'unclear', 'second', 'second']
+    """
+    check_level(level)
+    if second is None and other is None:
+        raise ValueError("a comparison needs a second selector or a second pool")
+    pools = [as_pool(pool).samples] * 2
+    if other is not None:
+        pools = _in_common(pools[0], as_pool(other).samples)
+    sizes, seed = measurable_sizes(pools, n), seed_from(rng)
+    losses, best, span = shortfalls(pools, quality)
+    left, right = (
+        query_curves(select, Request(part, sizes, loss, seed, threads))
+        for select, part, loss in zip((first, second or first), pools, losses, strict=True)
+    )
+    result = paired(left, right, level, seed)
+    if quality is not None:
+        table = result.table
+        table[["first", "second"]] = best - span * table[["first", "second"]]
+        table[["difference", "low", "high"]] = (
+            0 - span * table[["difference", "high", "low"]].values
+        )
+    return result
+
+
+def paired(first: QueryCurves, second: QueryCurves, level: float, seed: int) -> Comparison:
+    """The comparison of two sets of curves of the same queries."""
+    means = first.losses.mean(axis=0), second.losses.mean(axis=0)
+    gap = np.round(means[0] - means[1], 13) + 0.0
+    differences = (first.losses - second.losses + 1) / 2  # on the scale from 0 to 1
+    _, low, high = mean_interval(differences, _level_at_each_n(differences, level, seed))
+    low, high = 2 * low - 1, 2 * high - 1
+    verdict = (low > 0).astype(int) - (high < 0)
+    noise = 1e-9 if first.exact and second.exact else 1e-3
+    crossings = _crossings(first.sizes, np.sign(gap) * (abs(gap) > noise), verdict)
+    table = pd.DataFrame(
+        {"n": first.sizes, "first": means[0], "second": means[1], "difference": gap}
+        | {"low": low, "high": high, "better": np.array(["unclear", "second", "first"])[verdict]}
+    )
+    return Comparison(table, crossings, len(differences))
+
+
+def _in_common(first: Pool, second: Pool) -> list[Pool]:
+    common = set(first.query_ids) & set(second.query_ids)
+    if not common:
+        raise ValueError(
+            "the pools have no query in common: their ids look like "
+            f"{first.query_ids[0]!r:.60} and {second.query_ids[0]!r:.60}"
+        )
+    if alone := first.n_queries + second.n_queries - 2 * len(common):
+        log.warning("Left out %d queries that only one pool has; %d are paired", alone, len(common))
+    return [p.keep_queries(np.array([q in common for q in p.query_ids])) for p in (first, second)]
+
+
+def _level_at_each_n(values: np.ndarray, level: float, seed: int) -> float:
+    """The coverage that each column needs for all to be covered at once.
+
+    The largest standardised deviation over the columns comes from a Gaussian multiplier bootstrap.
+    """
+    rng, mean = np.random.default_rng(seed), values.mean(axis=0)
+    every = max(1, len(mean) // 2000)  # neighbouring N of a long curve move together
+    columns = np.unique(np.r_[: min(len(mean), 2000), : len(mean) : every])
+    draws, squares = np.zeros((BOOTSTRAP_DRAWS, len(columns))), np.zeros(len(columns))
+    for start in range(0, len(values), _QUERIES_A_STEP):
+        deviations = values[start : start + _QUERIES_A_STEP, columns] - mean[columns]
+        draws += rng.standard_normal((BOOTSTRAP_DRAWS, len(deviations))) @ deviations
+        squares += (deviations**2).sum(axis=0)
+    largest = (abs(draws) / np.sqrt(squares + 1e-18)).max(axis=1)
+    return max(level, 2 * float(ndtr(np.quantile(largest, level))) - 1)
+
+
+def _crossings(sizes: np.ndarray, lead: np.ndarray, verdict: np.ndarray) -> tuple[Crossing, ...]:
+    decided = np.flatnonzero(lead)
+    spells = np.split(decided, np.flatnonzero(np.diff(lead[decided])) + 1)
+    return tuple(
+        Crossing(
+            int(sizes[old[-1]]),
+            int(sizes[new[0]]),
+            "first" if lead[new[0]] < 0 else "second",
+            bool(verdict[old].any() and verdict[new].any()),
+        )
+        for old, new in pairwise(spells)
+    )

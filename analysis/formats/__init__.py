@@ -1,0 +1,1 @@
+"""The outputs of evaluation tools. Each format is one adapter, listed in `registry`."""

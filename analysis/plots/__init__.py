@@ -1,0 +1,1 @@
+"""Figures of real pools. Each function draws finished results on an ``ax``."""

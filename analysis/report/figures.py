@@ -1,0 +1,37 @@
+"""The report's figures."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from simcore.analysis.plots.canvas import canvas, colours
+from simcore.analysis.plots.curves import curves_figure, plot_comparison
+from simcore.analysis.plots.diagnostics import plot_difficulty, plot_roc, plot_top_pick
+from simcore.analysis.report.study import Study
+
+
+def figures(study: Study) -> Iterator[tuple[str, Figure]]:
+    """Each figure, with a name that suits a file."""
+    yield "curves", curves_figure({"": study.curves})
+    if study.quality_curves:
+        yield "quality", curves_figure({"": study.quality_curves})
+    if study.groups:
+        yield "groups", curves_figure(study.groups)
+    if not study.pool.censored:
+        with canvas(size=(9, 3)) as figure:
+            plot_difficulty(study.pool, ax=figure.axes[0])
+        yield "difficulty", figure
+    palette = colours(list(study.curves))
+    for number, reranker in enumerate(study.rerankers, 1):
+        colour = palette[reranker.name]
+        with canvas(3, size=(3.2, 3.2)) as figure:
+            roc, gap, picks = figure.axes
+            plot_roc(reranker.diagnosis, ax=roc, colour=colour)
+            plot_comparison(reranker.to_oracle, ax=gap, colour=colour)
+            plot_top_pick(reranker.diagnosis, ax=picks, colour=colour)
+            gap.yaxis.set_major_formatter(PercentFormatter(1))
+            gap.set(title="Gap to the oracle", ylabel="extra failures")
+            roc.set_title("ROC within queries")
+            picks.set_title("Top pick")
+        yield f"reranker-{number}", figure

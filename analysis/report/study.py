@@ -1,0 +1,76 @@
+"""Everything that the report measures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from simcore.analysis.comparison import Comparison, paired
+from simcore.analysis.curves import curve, measurable_sizes, query_curves, summarise
+from simcore.analysis.diagnostics import Diagnosis, diagnose
+from simcore.analysis.plots.curves import MAX_PANELS
+from simcore.analysis.selectors.base import Request
+from simcore.pool.pool import Pool
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Reranker:
+    name: str
+    to_oracle: Comparison
+    to_random: Comparison
+    diagnosis: Diagnosis
+
+
+@dataclass(frozen=True)
+class Study:
+    pool: Pool
+    curves: dict[str, pd.DataFrame]
+    rerankers: list[Reranker]
+    quality: str | None  # the metric that gives true ranks, if any does
+    quality_curves: dict[str, pd.DataFrame]
+    by: str | None
+    groups: dict[str, dict[str, pd.DataFrame]]
+
+
+def study(
+    pool: Pool,
+    select: Sequence[str],
+    *,
+    by: str | None,
+    quality: str | None,
+    seed: int,
+    threads: int | None,
+) -> Study:
+    """Measure the oracle, chance and the given selectors on a pool's samples."""
+    parts = pool.groups(by) if by else {}
+    if len(parts) > MAX_PANELS:
+        raise ValueError(f"{by!r} has {len(parts)} values, and a report shows {MAX_PANELS} at most")
+    request = Request(pool, measurable_sizes([pool], None), None, seed, threads)
+    baselines = {name: query_curves(name, request) for name in ("oracle", "random")}
+    curves = {name: summarise(found, LEVEL) for name, found in baselines.items()}
+    ranked_by = quality or _metric_behind_labels(pool)
+    rerankers = []
+    for name in select:
+        if name not in curves:
+            found = query_curves(name, request)
+            curves[name] = summarise(found, LEVEL)
+            to_oracle, to_random = (paired(found, b, LEVEL, seed) for b in baselines.values())
+            diagnosis = diagnose(pool, name, quality=ranked_by)
+            rerankers.append(Reranker(name, to_oracle, to_random, diagnosis))
+    options: dict = {"rng": seed, "threads": threads}
+    qualities = {s: curve(pool, s, quality=quality, **options) for s in curves} if quality else {}
+    groups = {key: {s: curve(part, s, **options) for s in curves} for key, part in parts.items()}
+    return Study(pool, curves, rerankers, ranked_by, qualities, by, groups)
+
+
+def _metric_behind_labels(pool: Pool) -> str | None:
+    """The one column on which the labels are a lower threshold, such as COMET."""
+    columns = set(pool.provenance.get("label_columns", []))
+    if len(columns) != 1 or (name := columns.pop()) not in pool.score_names:
+        return None
+    values, correct = pool.scores(name), pool.correct
+    rising = values[correct].min(initial=np.inf) > values[~correct].max(initial=-np.inf)
+    return name if rising and np.isfinite(values).all() else None

@@ -1,0 +1,1 @@
+"""Ways of picking one of N candidates, and what each loses on a pool."""

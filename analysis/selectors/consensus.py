@@ -1,0 +1,111 @@
+"""Selectors that let the candidates judge one another: votes and minimum Bayes risk."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from simcore.analysis.selectors.base import Ballot, QueryCurves, Request, Selector
+from simcore.analysis.selectors.plurality import exact_plurality
+from simcore.analysis.selectors.subsets import average
+from simcore.analysis.selectors.walks import UNIT
+from simcore.pool.cells import encode
+from simcore.pool.pool import Pool
+from simcore.pool.similarity import chrf
+from simcore.pool.table import listing
+
+log = logging.getLogger(__name__)
+
+MAX_PAIRS = 200_000_000
+
+
+@dataclass(frozen=True)
+class Vote(Selector):
+    """The answer with the most votes wins, or the one whose weights have the highest sum.
+
+    A candidate with no answer does not vote, and a subset with no vote fails.
+    """
+
+    weights: str | None = None
+    # Where the pool has no answers, whole texts may vote.
+    texts_may_vote: bool = False
+
+    def expected(self, request: Request) -> QueryCurves:
+        ballots = partial(self._ballots, request, self._answers(request.pool))
+        if self.weights is None:
+            plurality = partial(exact_plurality, queries=request.pool.n_queries)
+            return average(request, ballots, plurality)
+        if (self._weights(request.pool) < 0).any():
+            log.warning("Some %r are negative, and count against their answer", self.weights)
+        return average(request, ballots)
+
+    def ballots(self, request: Request) -> Iterator[Ballot]:
+        return self._ballots(request, self._answers(request.pool))
+
+    def _ballots(self, request: Request, answers: np.ndarray) -> Iterator[Ballot]:
+        loss = request.loss if request.shortfall is not None else request.loss | (answers < 0)
+        weights = None if self.weights is None else self._weights(request.pool)
+        for rows in request.rows():
+            distinct, group = np.unique(answers[rows], return_inverse=True)
+            weight = np.ones(len(group)) if weights is None else weights[rows].copy()
+            if (missing := np.isnan(weight)).any():  # it ranks last, as a missing score does
+                weight[missing] = weight[~missing].min(initial=0)
+            yield Ballot(loss[rows].astype(float), group - (distinct[0] < 0), weight)
+
+    def _answers(self, pool: Pool) -> np.ndarray:
+        name = "text" if self.texts_may_vote and "answer" not in pool.table else "answer"
+        if name not in pool.table:
+            raise ValueError(
+                "a vote needs answers: name their column with --column answer=NAME, or take them "
+                f"from the texts with --answers math. The columns are {listing(pool.table.names)}"
+            )
+        return encode(pool.table[name])[0]
+
+    def _weights(self, pool: Pool) -> np.ndarray:
+        weights = pool.scores(str(self.weights))
+        if (huge := np.abs(weights) > 1e300).any():
+            raise ValueError(f"{pool.table.place(huge.argmax())}: a vote's weight must be finite")
+        if not (weights > 0).any():
+            raise ValueError(
+                f"no {self.weights!r} is positive, so the rarest answer would win the vote; "
+                "weigh by probabilities, not by their logs"
+            )
+        return weights
+
+
+@dataclass(frozen=True)
+class MinimumRisk(Selector):
+    """The candidate with the highest total utility against all those present, itself included."""
+
+    utility: str
+
+    def expected(self, request: Request) -> QueryCurves:
+        ballots = list(self.ballots(request))
+        return average(request, ballots.__iter__)
+
+    def ballots(self, request: Request) -> Iterator[Ballot]:
+        pool, loss = request.pool, request.loss
+        if (pairs := (pool.sizes**2).sum()) > MAX_PAIRS:
+            raise ValueError(f"MBR takes {MAX_PAIRS:,} pairs at most, and this pool has {pairs:,}")
+        for rows, matrix in zip(request.rows(), self._matrices(request), strict=True):
+            if not np.isfinite(matrix).all():
+                raise ValueError(
+                    f"{pool.table.place(rows.start)}: a utility is missing or infinite"
+                )
+            whole = np.rint(matrix / (np.abs(matrix).max() or 1) * UNIT).astype(np.int64)
+            group, totals = np.zeros(len(whole), np.int64), whole.sum(axis=1).astype(float)
+            yield Ballot(loss[rows].astype(float), group, totals, np.ascontiguousarray(whole.T))
+
+    def _matrices(self, request: Request) -> Iterator[np.ndarray]:
+        pool = request.pool
+        if self.utility in pool.matrix_names:
+            return iter(pool.matrices(self.utility))
+        if self.utility.casefold() != "chrf":
+            choices = listing(["exact", "chrf", *pool.matrix_names])
+            raise ValueError(f"MBR's utility must be one of {choices}, got {self.utility!r}")
+        if "text" not in pool.table and "answer" not in pool.table:
+            raise ValueError("mbr:chrf needs the texts: name their column with --column text=NAME")
+        texts = pool.table["text" if "text" in pool.table else "answer"]
+        return (chrf([text or "" for text in texts[rows].to_pylist()]) for rows in request.rows())

@@ -1,0 +1,49 @@
+"""Selectors by name, as users write them."""
+
+import numpy as np
+
+from simcore.analysis.selectors.base import Selector
+from simcore.analysis.selectors.ranked import Chance, Oracle, Score
+from simcore.pool.pool import Pool
+
+FORMS = "oracle, random, score:COLUMN, score:-COLUMN, vote, vote:COLUMN or mbr:UTILITY"
+
+
+def parse_selector(name: str, pool: Pool) -> Selector:
+    """The selector of this name, if the pool can support it."""
+    if not isinstance(name, str):
+        raise TypeError(f"a selector is one of {FORMS}, got {name!r}")
+    kind, colon, argument = (part.strip() for part in name.partition(":"))
+    kind = kind.casefold()
+    if kind in ("oracle", "random") and not colon:
+        return Oracle() if kind == "oracle" else Chance()
+    if kind not in ("score", "vote", "mbr") or not (argument or (kind == "vote" and not colon)):
+        raise ValueError(f"a selector is one of {FORMS}, got {name!r}")
+    if pool.is_counts:
+        raise ValueError(f"a counts table supports only 'oracle' and 'random', not {name!r}")
+    if kind == "score":
+        return Score(argument.removeprefix("-"), lowest=argument.startswith("-"))
+    # Imported here, since only these need Numba, which takes longer to load than most curves.
+    from simcore.analysis.selectors.consensus import MinimumRisk, Vote
+
+    if kind == "vote":
+        return Vote(argument or None)
+    # Under exact match, a candidate's total utility is the number of votes for its answer.
+    return Vote(texts_may_vote=True) if argument == "exact" else MinimumRisk(argument)
+
+
+def usual_selectors(pool: Pool, *, quality: str | None = None) -> list[str]:
+    """The selectors that a pool supports, without a score that its labels were made from."""
+    pool, names = pool.samples, ["oracle", "random"]
+    if pool.is_counts or pool.censored:
+        return names
+    names += ["vote"] * ("answer" in pool.table)
+    judges = [*pool.provenance.get("label_columns", []), "input_correct"]
+    judges += pool.table.matches(quality) if quality else []
+    for name in pool.score_names:
+        scores = pool.scores(name)
+        copies_labels = "correct" in pool.table and np.array_equal(scores, pool.correct)
+        counts_rows = name.casefold() in ("id", "index", "idx", "seed", "unnamed: 0")
+        if name not in judges and not (copies_labels or counts_rows) and pool.varies(scores):
+            names.append(f"score:{name}")
+    return names + [f"mbr:{name}" for name in pool.matrix_names]

@@ -1,0 +1,118 @@
+"""Selectors that rank candidates one by one: a score, the oracle and chance. All are exact."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simcore.analysis.selectors.base import Ballot, QueryCurves, Request, Selector
+
+# The number of floats that one step of the work may hold.
+CHUNK = 1 << 21
+
+
+class Ranked(Selector):
+    """Of n candidates, the one ranked j wins a subset of N with chance C(n-j, N-1) / C(n, N)."""
+
+    def keys(self, request: Request) -> np.ndarray:
+        """A number for each row. The lowest wins, and NaN comes last."""
+        raise NotImplementedError
+
+    def expected(self, request: Request) -> QueryCurves:
+        pool, sizes, loss, keys = request.pool, request.sizes, request.loss, self.keys(request)
+        losses = np.empty((pool.n_queries, len(sizes)))
+        for n in np.unique(pool.sizes):
+            queries = np.flatnonzero(pool.sizes == n)
+            by_rank = np.empty((len(queries), n))
+            for part in _chunks(len(queries), n):
+                rows = pool.offsets[queries[part], None] + np.arange(n)
+                by_rank[part] = _by_rank(keys[rows], loss[rows])
+            for part in _chunks(len(sizes), n):
+                losses[queries, part] = by_rank @ _chances(n, sizes[part]).T
+        return QueryCurves(sizes, losses)
+
+    def ballots(self, request: Request) -> Iterator[Ballot]:
+        keys, loss = self.keys(request), request.loss
+        for rows in request.rows():
+            distinct, group = np.unique(keys[rows], return_inverse=True)
+            rank = len(distinct) - group.astype(float)
+            yield Ballot(loss[rows].astype(float), np.arange(len(rank)), rank)
+
+
+@dataclass(frozen=True)
+class Score(Ranked):
+    """The highest value of a column wins, or the lowest. A missing score ranks last."""
+
+    column: str
+    lowest: bool = False
+
+    def keys(self, request: Request) -> np.ndarray:
+        scores = request.pool.scores(self.column)
+        if np.isnan(scores).all():
+            raise ValueError(f"the column {self.column!r} is empty")
+        return scores if self.lowest else -scores
+
+
+@dataclass(frozen=True)
+class Oracle(Ranked):
+    """Picks the best candidate. Its failure is 1 - pass@N = C(n-c, N) / C(n, N)."""
+
+    def keys(self, request: Request) -> np.ndarray:
+        return request.loss.astype(float)
+
+    def expected(self, request: Request) -> QueryCurves:
+        if request.shortfall is not None:
+            return super().expected(request)
+        pool, sizes = request.pool, request.sizes
+        base = pool.sizes.max() + 1
+        pairs, index = np.unique(pool.sizes * base + pool.successes, return_inverse=True)
+        drawn, correct = np.divmod(pairs[:, None], base)
+        before = np.arange(sizes[-1])
+        distinct = np.empty((len(pairs), len(sizes)))
+        for part in _chunks(len(pairs), len(before)):
+            left = drawn[part] - before
+            distinct[part] = np.cumprod(np.maximum(left - correct[part], 0) / left, 1)[:, sizes - 1]
+        return QueryCurves(sizes, distinct[index])
+
+
+@dataclass(frozen=True)
+class Chance(Ranked):
+    """Picks any candidate, so N makes no difference."""
+
+    def keys(self, request: Request) -> np.ndarray:
+        return np.zeros(request.pool.table.size)
+
+    def expected(self, request: Request) -> QueryCurves:
+        pool = request.pool
+        if request.shortfall is None:
+            total = pool.sizes - pool.successes
+        else:
+            total = np.add.reduceat(request.shortfall, pool.offsets[:-1])
+        shape = pool.n_queries, len(request.sizes)
+        return QueryCurves(request.sizes, np.broadcast_to((total / pool.sizes)[:, None], shape))
+
+
+def _chunks(count: int, width: int) -> Iterator[slice]:
+    step = max(1, CHUNK // width)
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def _by_rank(keys: np.ndarray, loss: np.ndarray) -> np.ndarray:
+    """Each query's losses from its best key to its worst, averaged over equal keys."""
+    order = np.argsort(keys, axis=1)
+    keys, loss = np.take_along_axis(keys, order, 1), np.take_along_axis(loss, order, 1)
+    new = np.ones(keys.shape, bool)
+    new[:, 1:] = (keys[:, 1:] != keys[:, :-1]) & ~np.isnan(keys[:, :-1])
+    if new.all():
+        return loss
+    tie = np.cumsum(new) - 1
+    return (np.bincount(tie, loss.ravel()) / np.bincount(tie))[tie].reshape(keys.shape)
+
+
+def _chances(n: int, sizes: np.ndarray) -> np.ndarray:
+    """For each N (a row), the chance that each rank is the best one present."""
+    below = np.arange(n - 1, 0, -1)
+    steps = np.maximum(below - sizes[:, None] + 1, 0) / below
+    chances = np.cumprod(np.c_[sizes / n, steps], axis=1)
+    chances[chances < 1e-300] = 0  # subnormal numbers make a matrix product crawl
+    return chances

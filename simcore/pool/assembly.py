@@ -1,0 +1,122 @@
+"""From a table whose columns have their roles to a Pool: sorted, typed and checked."""
+
+import contextlib
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from simcore.arguments import MAX_N
+from simcore.pool.cells import decode, encode, is_number, is_text, map_texts, plain_text
+from simcore.pool.names import ROLES, SOURCES
+from simcore.pool.numbers import numbers, whole_numbers
+from simcore.pool.pool import Pool
+from simcore.pool.table import Table, constant, listing
+
+
+def assemble(table: Table) -> Pool:
+    """Group a table's rows by query, and refuse a sample that is there twice."""
+    if not table.size:
+        raise ValueError("there are no samples to read")
+    queries, ids = encode(table["query_id"])
+    table = table.rename({name: name for name in table.names if name != "query_id"})
+    keys = [queries]
+    if "source" in table:
+        keys.append(_sources(table))
+    if "sample" in table:
+        keys.append(whole_numbers(table, "sample"))
+        table = table.assign({"sample": constant(pa.array(keys[-1]))})
+    if (order := _order(keys)) is not None:
+        table, keys = table.take(order), [key[order] for key in keys]
+    if "sample" in table:
+        _refuse_repeats(table, keys, ids)
+    starts = np.flatnonzero(np.r_[True, keys[0][1:] != keys[0][:-1]])
+    query_ids = ids.take(keys[0][starts]).to_numpy(zero_copy_only=False)
+    return Pool(_typed(table), query_ids, np.r_[starts, table.size])
+
+
+def _sources(table: Table) -> np.ndarray:
+    known = {source: rank for rank, source in enumerate(SOURCES)}
+    ranks = map_texts(table["source"], lambda text: known.get(text.casefold(), -1), 0)
+    if (ranks < 0).any():
+        row = int(ranks.argmin())
+        raise ValueError(
+            f"{table.place(row)}: source is {table['source'][row].as_py()!r:.60}, "
+            f"not one of {listing(SOURCES)}; if it means something else, use --column source="
+        )
+    return ranks
+
+
+def _order(keys: list[np.ndarray]) -> np.ndarray | None:
+    """The stable order by each key in turn, or None if the rows are in it."""
+    key = keys[0]
+    for minor in keys[1:]:
+        if minor.max() >= 2**28:
+            minor = np.unique(minor, return_inverse=True)[1]
+        key = key * (np.int64(minor.max()) + 1) + minor.astype(np.int64, copy=False)
+    return None if (key[1:] >= key[:-1]).all() else np.argsort(key, kind="stable")
+
+
+def _refuse_repeats(table: Table, keys: list[np.ndarray], ids: pa.Array) -> None:
+    repeats = np.logical_and.reduce([key[1:] == key[:-1] for key in keys])
+    if not repeats.any():
+        return
+    row = int(repeats.argmax())
+    others = [n for n in table.names if n not in table.numeric and (n not in ROLES or n == "split")]
+    hints = [
+        f" They differ in {name!r}: keep one with --where \"{name}=='{table[name][row]!s:.60}'\", "
+        f"or set them side by side with --by {name}."
+        for name in others[:10]
+        if name != "file" and table[name][row] != table[name][row + 1]
+    ]
+    raise ValueError(
+        f"sample {keys[-1][row]} of query {ids[keys[0][row]].as_py()!r:.60} is there twice: "
+        f"{table.place(row)} and {table.place(row + 1)}.{''.join(hints[:1])} "
+        "If both are real samples, ignore their numbers with --column sample="
+    )
+
+
+def _typed(table: Table) -> Table:
+    """Answers become text, and columns of numbers become numbers, when they are first read."""
+    words = {"answer", "gold", "split", "source", "status"} & set(table.names)
+    spelled = table.numeric - words - {"text", "sample", "correct"}
+    spelled -= {name for name in spelled if name.casefold().endswith("_id")}
+    typed = {name: partial(_words, table, name) for name in words}
+    typed |= {name: partial(_numbers, table, name) for name in spelled}
+    if "text" in table:
+        typed["text"] = partial(_text, table)
+    counts = _counts(table) if "n" in table and "c" in table else {}
+    return replace(table.assign(typed | counts), numeric=spelled)
+
+
+def _words(table: Table, name: str) -> pa.Array:
+    return decode(*encode(table.loader(name)()))
+
+
+def _text(table: Table) -> pa.Array:
+    column = table.loader("text")()
+    return column if is_text(column.type) else plain_text(column)
+
+
+def _numbers(table: Table, name: str) -> pa.Array:
+    alone = table.rename({name: name})  # so that the cells as text are not kept as well
+    if not is_number(alone[name].type):
+        # Whoever uses it as a score gets the error; until then it is a column of text.
+        with contextlib.suppress(ValueError):
+            return pa.array(numbers(alone, name), from_pandas=True)
+    return alone[name]
+
+
+def _counts(table: Table) -> dict:
+    drawn, correct = whole_numbers(table, "n"), whole_numbers(table, "c")
+    if (bad := (correct > drawn) | (drawn < 1) | (drawn > MAX_N)).any():
+        row = int(bad.argmax())
+        raise ValueError(
+            f"{table.place(row)}: {correct[row]} correct of {drawn[row]} samples; "
+            f"a query needs from 1 to {MAX_N:,} samples, and no more correct than that"
+        )
+    return {
+        "n": constant(pa.array(drawn, pa.int64())),
+        "c": constant(pa.array(correct, pa.int64())),
+    }

@@ -1,0 +1,1 @@
+"""Files and objects in memory, read as tables."""

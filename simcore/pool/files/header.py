@@ -1,0 +1,68 @@
+"""Finding the separator and the header row of a text table."""
+
+import csv
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from simcore.pool.table import spelling
+
+SEPARATORS = (",", "\t", ";", "|", " ")
+MAX_TITLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    names: list[str]
+    title: list[list[str]]  # the rows above it that are not blank
+    line: int  # the number of its last line
+
+
+def split_rows(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
+    """The cells of each row. With a space for a separator, any run of spaces is one."""
+    if separator == " ":
+        lines = (line.strip(" \t\n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
+
+
+def find_header(lines: list[str], known: Collection[str]) -> Header | None:
+    """The likeliest header among a file's first lines, given the spellings of known names.
+
+    A header is as wide as the rows under it, and holds more known names, or failing that more
+    words, than any other such row.
+    """
+    best, best_merit = None, (False, 0, 0)
+    for separator in SEPARATORS:
+        unread = iter(lines)
+        rows = []
+        for cells in split_rows(unread, separator, strict=False):
+            if any(cell.strip() for cell in cells):
+                rows.append((len(lines) - unread.__length_hint__(), cells))  # type: ignore[attr-defined]
+            if len(rows) == 2 * MAX_TITLE_ROWS:
+                break
+        for index, (line, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
+            below = [row for _, row in rows[index + 1 :]]
+            if (merit := _merit(cells, below, known)) > best_merit and merit[2]:
+                title = [row for _, row in rows[:index]]
+                best, best_merit = Header(separator, _trimmed(cells), title, line), merit
+    return best
+
+
+def _merit(
+    cells: list[str], below: list[list[str]], known: Collection[str]
+) -> tuple[bool, int, int]:
+    width = len(_trimmed(cells))
+    fitting = sum(len(_trimmed(row)) <= width <= len(row) for row in below)
+    named = sum(spelling(cell) in known for cell in cells)
+    words = sum(bool(re.search(r"[^\W\d_eE]", cell)) for cell in cells)
+    # A lone cell is as wide as any line that the wrong separator fails to split.
+    lone = width == 1 and not named
+    return 0 < len(below) <= 2 * fitting and not lone, named, words
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """The cells without their padding, and without the empty ones at the end."""
+    backwards = itertools.dropwhile(lambda cell: not cell, (c.strip() for c in reversed(cells)))
+    return list(backwards)[::-1]

@@ -1,0 +1,130 @@
+"""JSON and JSON Lines, as a stream of numbered records."""
+
+import itertools
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simcore.pool.cells import from_values
+from simcore.pool.files.scan import MAX_COLUMNS, Batch, scanned_table
+from simcore.pool.files.source import Source
+from simcore.pool.table import Table
+
+log = logging.getLogger(__name__)
+
+Record = dict[str, Any]
+Numbered = Iterator[tuple[int, Any]]
+
+BATCH_ROWS = 4096
+MAX_DOCUMENT_CHARACTERS = 1 << 30
+_OBJECT_LINE = re.compile(r"""\s*\{\s*["'][^"']""")
+_DOCUMENT = re.compile(r"""\s*(\{\s*["'}]|\[\s*([\[\]{]|(\d|true|false)\w*\s*,))""")
+_SPACE = re.compile(r"\s*")
+
+
+@dataclass(frozen=True)
+class Records:
+    """Records that can be read again; the place of one is ``{name}, {unit} {its number}``."""
+
+    name: str
+    unit: str
+    read: Callable[[], Numbered]
+
+    def table(self) -> Table:
+        """One row a record. The fields of a nested object become columns such as ``a.b``."""
+        return scanned_table(lambda: _batches(self), name=self.name, unit=self.unit)
+
+
+def json_records(source: Source) -> Records | None:
+    """The records in a file, or None if it is not JSON."""
+    head = source.head.decode("utf-8-sig", errors="replace")
+    lines = [line for line in re.split(r"[\r\n]", head) if line.strip()]
+    opens = bool(_DOCUMENT.match(head))
+    if not opens and not any(map(_OBJECT_LINE.match, lines[:10])):
+        return None
+    with source.open_text() as stream:
+        first, *rest = itertools.islice(filter(str.strip, stream), 2)
+    # In JSON Lines the first record ends on the line where it starts, and another follows.
+    if not opens or (rest and first.strip()[-1] in "}]" and rest[0].strip()[0] not in ",]}"):
+        skipped: set[int] = set()
+        return Records(source.name, "line", lambda: _lines(source, skipped))
+    values = _document(source)
+    return Records(source.name, "record", lambda: enumerate(values, 1))
+
+
+def _damage(source: Source, line: int, error: Exception) -> ValueError:
+    if isinstance(error, json.JSONDecodeError):
+        where = f"line {line + error.lineno - 1}, column {error.colno}"
+        return ValueError(f"{source.name}, {where}: damaged JSON ({error.msg})")
+    return ValueError(f"{source.name}, line {line}: JSON nested too deeply, or a number too long")
+
+
+def _lines(source: Source, skipped: set[int]) -> Numbered:
+    decode = json.JSONDecoder().raw_decode
+    with source.open_text() as stream:
+        for number, line in enumerate(stream, 1):
+            if not (line := line.strip().lstrip("\ufeff")):
+                continue
+            try:
+                if line[0] in "{[" or line[-1] in "}]" or '":' in line:
+                    value, end = decode(line)
+                    if end < len(line):
+                        raise json.JSONDecodeError("Extra data", line, end)
+                    yield number, value
+                elif number not in skipped:
+                    skipped.add(number)
+                    if len(skipped) <= 5:
+                        log.warning("%s: skipped line %d: no sample", source.name, number)
+            except (ValueError, RecursionError) as error:
+                raise _damage(source, number, error) from error
+
+
+def _document(source: Source) -> list[Any]:
+    """The records of a file that holds one JSON value, or several that span lines."""
+    with source.open_text() as stream:
+        text = stream.read(MAX_DOCUMENT_CHARACTERS + 1).strip("\0")
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise ValueError(f"{source.name} is one JSON value of over 1 GB; save it as JSON Lines")
+    values: list[Any] = []
+    end = 0
+    try:
+        while (end := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            value, end = json.JSONDecoder().raw_decode(text, end)
+            values += value if isinstance(value, list) else [value]
+    except (ValueError, RecursionError) as error:
+        raise _damage(source, 1, error) from error
+    return values
+
+
+def _batches(records: Records) -> Iterator[Batch]:
+    numbered = records.read()
+    while batch := list(itertools.islice(numbered, BATCH_ROWS)):
+        for number, record in batch:
+            if not isinstance(record, dict):
+                raise ValueError(f"{records.name}, {records.unit} {number}: not a JSON object")
+        numbers, rows = zip(*batch, strict=True)
+        try:
+            yield np.array(numbers), dict(_columns(rows, "", depth=3))
+        except RecursionError as error:
+            raise ValueError(f"{records.name}: JSON nested too deeply") from error
+
+
+def _columns(rows: Iterable[Record], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    keys = dict.fromkeys(itertools.chain.from_iterable(rows))
+    for key in itertools.islice(keys, MAX_COLUMNS + 1):
+        values = [row.get(key) for row in rows]
+        if dict in set(map(type, values)) and depth:
+            inner = [value if type(value) is dict else {} for value in values]
+            # An object with this many fields is keyed by data, and stays one cell.
+            if len(set(itertools.chain.from_iterable(inner))) <= 50:
+                yield from _columns(inner, f"{prefix}{key}.", depth - 1)
+                if prefix or "answer" not in str(key).casefold():
+                    values = [None if type(value) is dict else value for value in values]
+                if all(value is None for value in values):
+                    continue
+        yield f"{prefix}{key}", from_values(values)

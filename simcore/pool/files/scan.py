@@ -1,0 +1,63 @@
+"""A table from a file that can only be read from start to end."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from simcore.pool.cells import join
+from simcore.pool.numbers import looks_numeric
+from simcore.pool.table import Loader, Table, constant
+
+# The rows' numbers in the file, and their columns.
+Batch = tuple[np.ndarray, dict[str, pa.Array]]
+Scan = Callable[[], Iterator[Batch]]
+
+# A column past both of these is prose: it is let go, and read again if it is ever needed.
+KEPT_BYTES = 16 << 20
+KEPT_BYTES_A_ROW = 48
+MAX_COLUMNS = 2000
+
+
+def scanned_table(scan: Scan, *, name: str, unit: str, decimal_comma: bool = False) -> Table:
+    """Read the batches once, keeping every column that is not long text.
+
+    A row's place is ``{name}, {unit} {its number}``.
+    """
+    pieces: dict[str, list[pa.Array] | None] = {}
+    weights: dict[str, int] = {}
+    numbered = [np.zeros(0, np.int32)]
+    size = 0
+    for numbers, columns in scan():
+        for key in columns:
+            if key not in pieces:
+                pieces[key], weights[key] = [pa.nulls(size)], 0
+        if len(pieces) > MAX_COLUMNS:
+            raise ValueError(f"{name} has more than {MAX_COLUMNS:,} columns")
+        size += len(numbers)
+        numbered.append(numbers.astype(np.int32))
+        for key, kept in pieces.items():
+            if kept is not None:
+                kept.append(columns.get(key, pa.nulls(len(numbers))))
+                weights[key] += kept[-1].nbytes
+                if weights[key] > max(KEPT_BYTES, KEPT_BYTES_A_ROW * size):
+                    pieces[key] = None
+    loaders: dict[str, Loader] = {}
+    numeric = set()
+    for key in list(pieces):
+        if (kept := pieces.pop(key)) is None:
+            loaders[key] = partial(_rescan, scan, key)
+            continue
+        column = join(kept)
+        loaders[key] = constant(column)
+        if looks_numeric(column[:: max(1, size // 1000)] if size else column):
+            numeric.add(key)
+    lines = np.concatenate(numbered)
+    return Table(
+        loaders, size, lambda row: f"{name}, {unit} {lines[row]}", frozenset(numeric), decimal_comma
+    )
+
+
+def _rescan(scan: Scan, key: str) -> pa.Array:
+    return join([columns.get(key, pa.nulls(len(numbers))) for numbers, columns in scan()])

@@ -1,0 +1,61 @@
+"""The columns that mean something in a pool, and the names that people give them."""
+
+import re
+
+from simcore.pool.table import spelling
+
+SOURCES = ("sample", "greedy", "beam", "tail")
+PAIRWISE = "pairwise:"
+
+# For each role, its usual names in tiers. A name is looked for only if no earlier tier has one.
+_NAMES = {
+    "query_id": [
+        "task_id problem_id question_id prompt_id qid doc_id unique_id item_id example_id "
+        "instance_id custom_id",
+        "id idx uid query problem question prompt task item",
+    ],
+    "sample": [
+        "sample_idx sample_index sample_no sample_number completion_id attempt trial epoch",
+        "sample_id",
+    ],
+    "correct": [
+        "is_correct correctness passed pass success acceptable solved ok exact_match acc acc_norm "
+        "accuracy graded symbolic_correct"
+    ],
+    "answer": [
+        "predicted_answer extracted_answer final_answer model_answer parsed_answer prediction pred"
+    ],
+    "text": ["completion generation response output hypothesis candidate translation", "code"],
+    "gold": ["gold_answer expected_answer ground_truth gt correct_answer reference_answer target"],
+    "logprob": ["cumulative_logprob sum_logprob"],
+    "n_tokens": ["num_tokens completion_tokens output_tokens"],
+    "n": ["n_samples num_samples samples total attempts trials"],
+    "c": ["n_correct num_correct correct_count n_passed num_passed passes successes"],
+    "source": [],
+    "status": [],
+    "split": [],
+}
+ROLES = {
+    role: [{spelling(name) for name in tier.split()} for tier in [role, *tiers]]
+    for role, tiers in _NAMES.items()
+}
+# These name the labels only where every value in the column is a label.
+LOOSE_LABELS = {"label", "result", "outcome", "verdict", "grade", "score", "reward", "inputstatus"}
+HEADER_NAMES = {"correct", "passed", "iscorrect"}.union(
+    *(tier for role in ("query_id", "sample", "answer", "text", "c") for tier in ROLES[role])
+)
+SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|sum|mean|average|avg|summary|overall|accuracy|pass@\d+|count|all)"
+    r"(\s|:|$)",
+    re.IGNORECASE,
+)
+
+
+def role_of(name: str) -> str | None:
+    """The role that a column of this name usually has.
+
+    >>> role_of("Task ID"), role_of("comet")
+    ('query_id', None)
+    """
+    key = spelling(name)
+    return next((role for role, tiers in ROLES.items() if any(key in t for t in tiers)), None)

@@ -1,0 +1,216 @@
+"""The Pool: candidates grouped by query."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from simcore import arguments
+from simcore.pool.cells import TEXT, decode, encode, is_number, is_text
+from simcore.pool.names import PAIRWISE, ROLES
+from simcore.pool.numbers import numbers
+from simcore.pool.pairwise import as_column, matrices, narrowed
+from simcore.pool.table import Table, constant, listing
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pool:
+    """A table with one row a candidate, sorted by query, source and sample.
+
+    Make one with `simcore.analysis.read_pool`. Columns are read when they are first used.
+
+    Attributes
+    ----------
+    table
+        Every column but ``query_id``.
+    query_ids
+        The distinct ids, as text.
+    offsets
+        Query ``i`` has the rows from ``offsets[i]`` up to ``offsets[i + 1]``.
+    censored
+        Whether each query was sampled only until its first success.
+    provenance
+        Where the pool came from, as values that JSON can hold.
+    """
+
+    table: Table
+    query_ids: np.ndarray
+    offsets: np.ndarray
+    censored: bool = False
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Pool of {self.n_queries} queries, with columns {listing(self.table.names)}>"
+
+    @property
+    def n_queries(self) -> int:
+        return len(self.query_ids)
+
+    @property
+    def is_counts(self) -> bool:
+        """Whether a row is a query's counts ``n`` and ``c``, and not a candidate."""
+        return "n" in self.table and "c" in self.table
+
+    @property
+    def query_of_row(self) -> np.ndarray:
+        return np.repeat(np.arange(self.n_queries, dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of candidates of each query."""
+        return self.totals(self.table["n"].to_numpy()) if self.is_counts else np.diff(self.offsets)
+
+    @cached_property
+    def successes(self) -> np.ndarray:
+        """The number of correct candidates of each query."""
+        return self.totals(self.table["c"].to_numpy() if self.is_counts else self.correct)
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        """Each row's label."""
+        if "correct" not in self.table:
+            raise ValueError(self._unlabelled())
+        column = self.table["correct"]
+        if column.null_count:
+            raise ValueError(f"{column.null_count} of these rows have no label")
+        return column.to_numpy(zero_copy_only=False)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The sum of whole numbers over each query's rows."""
+        return np.add.reduceat(values, self.offsets[:-1], dtype=np.int64)
+
+    def varies(self, values: np.ndarray) -> bool:
+        """Whether some query's rows differ in these values."""
+        starts = self.offsets[:-1]
+        return bool((np.fmax.reduceat(values, starts) > np.fmin.reduceat(values, starts)).any())
+
+    def scores(self, name: str) -> np.ndarray:
+        """A column as floats, NaN where it is empty."""
+        return numbers(self.table, self.table.find(name))
+
+    @property
+    def score_names(self) -> list[str]:
+        """The columns of numbers, apart from those that only say which row this is."""
+        roles = set(ROLES) - {"logprob", "n_tokens"}
+        names = [n for n in self.table.names if n in self.table.numeric and n not in roles]
+        return [name for name in names if is_number(self.table[name].type)]
+
+    @property
+    def matrix_names(self) -> list[str]:
+        return [n.removeprefix(PAIRWISE) for n in self.table.names if n.startswith(PAIRWISE)]
+
+    def matrices(self, name: str) -> list[np.ndarray]:
+        """A stored pairwise matrix for each query, with a row for each hypothesis."""
+        if name not in self.matrix_names:
+            raise ValueError(f"no matrix {name!r} is stored; there is {listing(self.matrix_names)}")
+        return matrices(self.table, PAIRWISE + name, self.offsets)
+
+    def with_matrices(self, name: str, values: list[np.ndarray]) -> "Pool":
+        """This pool with a square matrix for each query, in the order of its rows."""
+        column = as_column(values, np.diff(self.offsets))
+        return replace(self, table=self.table.assign({PAIRWISE + name: constant(column)}))
+
+    def keep(self, mask: np.ndarray) -> "Pool":
+        """The pool of the marked rows. A query with none is left out."""
+        if mask.all():
+            return self
+        rows, counts = np.flatnonzero(mask), self.totals(mask)
+        narrow = {
+            PAIRWISE + name: partial(narrowed, self.table, PAIRWISE + name, self.offsets, mask)
+            for name in self.matrix_names
+        }
+        return replace(
+            self,
+            table=self.table.take(rows).assign(narrow),
+            query_ids=self.query_ids[counts > 0],
+            offsets=np.r_[0, np.cumsum(counts[counts > 0])],
+        )
+
+    def keep_queries(self, mask: np.ndarray) -> "Pool":
+        return self.keep(np.repeat(mask, np.diff(self.offsets)))
+
+    def first(self, n: int) -> "Pool":
+        """The first ``n`` rows of each query."""
+        return self.keep(np.arange(self.table.size) - self.offsets[self.query_of_row] < n)
+
+    def groups(self, name: str) -> dict[str, "Pool"]:
+        """A pool for each value of a column."""
+        codes, texts = encode(self.table[self.table.find(name)])
+        names = [*texts.to_pylist(), "(none)"]
+        return {names[code]: self.keep(codes == code) for code in np.unique(codes)}
+
+    def has_word(self, name: str, word: str) -> np.ndarray:
+        """Which rows have ``source`` or ``status`` at its default, given here as ``word``."""
+        if name not in self.table:
+            return np.ones(self.table.size, bool)
+        codes, texts = encode(self.table[name])
+        return np.array([*(text.casefold() == word for text in texts.to_pylist()), True])[codes]
+
+    @cached_property
+    def samples(self) -> "Pool":
+        """The rows that curves use: drawn by sampling, and generated without failure."""
+        drawn, done = self.has_word("source", "sample"), self.has_word("status", "ok")
+        if not (drawn & done).any():
+            raise ValueError("the pool has no row with source 'sample' and status 'ok'")
+        pool = self.keep(drawn & done)
+        if (failed := drawn & ~done).any():
+            log.warning(
+                "Left out %d samples whose generation failed, first at %s; %d of %d queries remain",
+                *(failed.sum(), self.table.place(failed.argmax()), pool.n_queries, self.n_queries),
+            )
+        if pool.cloned:
+            log.warning(
+                "Every query's samples are identical, so more of them cannot help: "
+                "was the temperature 0, or the seed repeated?"
+            )
+        return pool
+
+    @cached_property
+    def cloned(self) -> bool:
+        """Whether every query's samples are copies of one text or, lacking texts, one answer."""
+        names = [name for name in ("answer", "text") if name in self.table]
+        if not names or self.sizes.max() < 2:
+            return False
+        if "correct" in self.table and self.varies(self.correct):  # so the text need not be read
+            return False
+        return not any(self.varies(encode(self.table[name])[0]) for name in names)
+
+    def at_least(self, min_samples: int) -> "Pool":
+        """Without the queries that have fewer samples than this."""
+        enough = self.samples.sizes >= arguments.whole(
+            "min_samples", min_samples, 1, arguments.MAX_N
+        )
+        if not enough.any():
+            most = self.samples.sizes.max()
+            raise ValueError(f"no query has {min_samples} samples; the most is {most}")
+        if self.censored and not enough.all():
+            raise ValueError("min_samples would drop the easy queries of a censored pool")
+        if not enough.all():
+            log.warning("Dropped %d queries with under %d samples", (~enough).sum(), min_samples)
+        return self.samples.keep_queries(enough)
+
+    def to_arrow(self) -> pa.Table:
+        """Every column, read now."""
+        ids = decode(self.query_of_row, pa.array(self.query_ids, TEXT))
+        columns = {"query_id": ids} | {name: self.table[name] for name in self.table.names}
+        return pa.table({n: c.cast(TEXT) if is_text(c.type) else c for n, c in columns.items()})
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.to_arrow().to_pandas()
+
+    def _unlabelled(self) -> str:
+        ways = ["name them with --column correct=NAME"]
+        if scores := self.score_names:
+            ways.append(f"set a threshold, such as --accept '{scores[-1]}>=0.5'")
+        if "answer" in self.table or "text" in self.table:
+            gold = "--gold gold" if "gold" in self.table else "--gold COLUMN or --gold-file FILE"
+            ways.append(f"grade against gold answers with {gold} (and --answers math for maths)")
+        columns = listing(self.table.names)
+        return f"the pool has no labels: {', or '.join(ways)}. Its columns are {columns}"
