@@ -1,9 +1,7 @@
 """When two answers are the same answer: as text, or as mathematics."""
 
-import functools
 import re
-import threading
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +9,6 @@ import pyarrow as pa
 from simcore.pool.cells import TEXT, decode, encode
 
 MODES = ("text", "math")
-# Longer "answers" are prose, on which the LaTeX parser spends seconds.
-MAX_MATH_CHARACTERS = 300
 
 
 def extract(text: str) -> str | None:
@@ -46,9 +42,7 @@ def same(answer: str, gold: str, mode: str) -> bool:
     """
     if mode == "text":
         return answer.casefold().split() == gold.casefold().split()
-    return answer == gold or _math_verify().verify(
-        _parse(gold), _parse(answer), timeout_seconds=_time_limit()
-    )
+    return answer == gold or _maths().matches(_bare(answer), _bare(gold))
 
 
 def grade(answers: pa.Array, gold: pa.Array, mode: str) -> pa.Array:
@@ -67,11 +61,12 @@ def grade(answers: pa.Array, gold: pa.Array, mode: str) -> pa.Array:
 def merge_equal(answers: pa.Array, offsets: np.ndarray) -> pa.Array:
     """Spell each query's mathematically equal answers alike, in the shortest of their forms."""
     codes, distinct = encode(answers)
-    merged, texts = codes.copy(), distinct.to_pylist()
+    merged, texts = codes.copy(), [_bare(text) for text in distinct.to_pylist()]
+    agree = _maths().agree
     for rows in np.split(merged, offsets[1:-1]):
         leaders: list[int] = []
         for code in np.unique(rows[rows >= 0]):
-            equal = (other for other in leaders if _equal(texts[code], texts[other]))
+            equal = (other for other in leaders if agree(texts[code], texts[other]))
             if (leader := next(equal, None)) is None:
                 leaders.append(code)
             else:
@@ -79,34 +74,15 @@ def merge_equal(answers: pa.Array, offsets: np.ndarray) -> pa.Array:
     return decode(merged, distinct)
 
 
-def _equal(first: str, second: str) -> bool:
-    # Most answers are rational numbers, which need no symbolic comparison.
-    values = [next(iter(_parse(text)), None) for text in (first, second)]
-    if all(getattr(value, "is_Rational", False) for value in values):
-        return bool(values[0] == values[1])
-    return same(first, second, "math") and same(second, first, "math")
+def _bare(answer: str) -> str:
+    return extract(answer) or answer.strip("$")
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def _parse(answer: str) -> list[Any]:
-    if len(answer) > MAX_MATH_CHARACTERS:
-        return []
-    # Only the LaTeX grammar: math-verify's other parser hands its text to Python's eval.
-    library = _math_verify()
-    boxed = f"\\boxed{{{extract(answer) or answer.strip('$')}}}"
-    return library.parse(boxed, [library.LatexExtractionConfig()], parsing_timeout=_time_limit())
-
-
-def _time_limit() -> int | None:
-    """math-verify times out by a signal, which only the main thread may set."""
-    return 5 if threading.current_thread() is threading.main_thread() else None
-
-
-def _math_verify() -> Any:
+def _maths() -> ModuleType:
     try:
-        import math_verify
+        from simcore.pool import maths
     except ImportError as error:
         raise ValueError(
             "mathematical answers need math-verify: install simcore with its 'math' extra"
         ) from error
-    return math_verify
+    return maths

@@ -87,7 +87,7 @@ def _typed(table: Table) -> Table:
     if "text" in table:
         typed["text"] = partial(_text, table)
     counts = _counts(table) if "n" in table and "c" in table else {}
-    return replace(table.assign(typed | counts), numeric=spelled)
+    return replace(table.assign(typed | counts), numeric=spelled | {"sample"} & set(table.names))
 
 
 def _words(table: Table, name: str) -> pa.Array:
