@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from . import gen as gen
 from .exact import failure_rate as failure_rate
 from .exact import log_failure_rate as log_failure_rate
 from .generators.base import Generator as Generator
@@ -17,3 +18,19 @@ from .simulation.estimate import Sweep as Sweep
 from .simulation.simulate import simulate as simulate
 from .theorem import Check as Check
 from .theorem import check as check
+from .exact import expected_samples as expected_samples
+from .quality import expected_quality as expected_quality
+from .quality import quality_cdf as quality_cdf
+from .quality import simulate_quality as simulate_quality
+from .rerankers.entmax import SparseEntmax as SparseEntmax
+from .rerankers.families.ranked import Ranker as Ranker
+from .rerankers.gaussian import GaussianScore as GaussianScore
+from .rerankers.generalised_mallows import GeneralisedMallows as GeneralisedMallows
+from .rerankers.hackable import HackableReward as HackableReward
+from .rerankers.picker import Picker as Picker
+from .rerankers.scorer import Scorer as Scorer
+from .rerankers.soft import SoftBestOfN as SoftBestOfN
+from .rerankers.until_accepted import UntilAccepted as UntilAccepted
+from .rerankers.until_settled import UntilSettled as UntilSettled
+from .rerankers.verifier import Verifier as Verifier
+from .rerankers.vote import Vote as Vote

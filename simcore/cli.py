@@ -15,6 +15,8 @@ COMMANDS = {
     "fit": ("simcore.analysis.commands", "Fit a reranking law to real samples."),
     "report": ("simcore.analysis.commands", "Write an HTML report on real samples."),
     "convert": ("simcore.analysis.commands", "Store samples as a pool file."),
+    "generate": ("simcore.gen.commands", "Draw and grade a model's answers to a task."),
+    "score": ("simcore.gen.commands", "Add a reranker's scores or similarities to a pool."),
     "bench": ("simcore.commands", "Time the samplers on this machine."),
 }
 

@@ -1,0 +1,110 @@
+"""The transformers back end. It calls the model's forward pass, and never ``generate``."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from simcore.gen.backends import decoding, tails, tree
+from simcore.gen.backends.base import Answered, Completion, Request, failed
+from simcore.gen.backends.beams import Search
+from simcore.gen.backends.decoding import Draw
+from simcore.gen.backends.model import Model
+from simcore.gen.backends.rows import RowDecoder
+from simcore.gen.backends.tails import Exit
+from simcore.gen.backends.tokens import Codec, Tokens, misfit
+from simcore.gen.extras import require
+from simcore.gen.hub import pick_device
+
+# Every node's attention passes over all of a batch's tokens, so long prompts go one at a time.
+_MOST_UNSHARED_TOKENS = 1024
+
+Batch = dict[int, tuple[Request, Tokens]]
+
+
+class Embedded:
+    def __init__(self, model: Model) -> None:
+        self._torch, device = require("torch", "transformers"), pick_device(model.device)
+        library, self.codec = require("transformers", "transformers"), Codec(model)
+        config, self._batch_size = self.codec.config, model.batch_size
+        seq2seq = config.is_encoder_decoder
+        loader = library.AutoModelForSeq2SeqLM if seq2seq else library.AutoModelForCausalLM
+        dtype = model.dtype or ("float32" if device == "cpu" else "auto")
+        self.network, report = loader.from_pretrained(
+            model.name, dtype=dtype, output_loading_info=True, **self.codec.pinned
+        )
+        if report["missing_keys"]:
+            raise ValueError(f"{model.name} lacks weights that generating text needs")
+        self.network.to(device).eval()
+        self._tree = tree.suits(self.network)
+        self._decoder = (tree.TreeDecoder if self._tree else RowDecoder)(self.network)
+        own = getattr(config.get_text_config(), "max_position_embeddings", None)
+        self._context = min(own or math.inf, model.max_context or math.inf)
+        self.facts: dict[str, object] = {
+            "revision": self.codec.revision,
+            "dtype": str(self.network.dtype).removeprefix("torch."),
+            "chat": self.codec.chat,
+        }
+
+    def generate(self, requests: Sequence[Request]) -> Iterator[Answered]:
+        batch: Batch = {}
+        for index, request in enumerate(requests):
+            prompt = self.codec.encode(request)
+            room = 0 if self.codec.config.is_encoder_decoder else request.max_tokens
+            if status := misfit(prompt, room, self._context):
+                yield index, failed(request, status)
+                continue
+            if batch and not self._fits([*batch.values(), (request, prompt)]):
+                yield from self._answer(batch)
+                batch = {}
+            batch[index] = request, prompt
+        if batch:
+            yield from self._answer(batch)
+
+    def _fits(self, batch: list[tuple[Request, Tokens]]) -> bool:
+        prompts = list({prompt for _, prompt in batch})
+        unshared = sum(map(len, prompts)) - len(prompts) * tree.shared_length(prompts)
+        # Beams and samples are decoded in turn, and a greedy answer mostly rides with a sample.
+        rows = [
+            sum(r.count for r, _ in batch if r.source == s) for s in ("sample", "beam", "greedy")
+        ]
+        together = len(prompts) == 1 or (self._tree and unshared <= _MOST_UNSHARED_TOKENS)
+        return together and max(rows) <= self._batch_size
+
+    def _answer(self, batch: Batch) -> list[Answered]:
+        try:
+            with self._torch.inference_mode():
+                return list(self._decode(batch).items())
+        except self._torch.OutOfMemoryError as error:
+            raise MemoryError(
+                "the GPU is out of memory; lower --batch-size and run again"
+            ) from error
+
+    def _decode(self, batch: Batch) -> dict[int, list[Completion]]:
+        prompts = list(dict.fromkeys(prompt for _, prompt in batch.values()))
+        searches, draws = {}, {}
+        for index, (request, prompt) in batch.items():
+            node = prompts.index(prompt)
+            if request.source == "beam":
+                searches[index] = node, Search(request, self.codec)
+            else:
+                starts = [Exit((request.seed or 0) + i) for i in range(request.count)]
+                draws[index] = [Draw(request, node, s, request.temperature) for s in starts]
+        if searches:
+            decoding.search(self._decoder, prompts, list(searches.values()))
+        for index, (node, search) in searches.items():
+            draws[index] = [Draw(search.request, node, start, 1) for start in tails.plan(search)]
+        everything = [draw for group in draws.values() for draw in group]
+        size = self._batch_size + len(prompts)
+        for first in range(0, len(everything), size):
+            decoding.sample(self._decoder, self.codec, prompts, everything[first : first + size])
+        answers = {}
+        for index, (request, _) in batch.items():
+            paths = [draw.path for draw in draws[index]]
+            answers[index] = (
+                tails.completions(searches[index][1], paths, self.codec)
+                if index in searches
+                else [
+                    self.codec.completion(p.tokens, p.logprob, request, request.source)
+                    for p in paths
+                ]
+            )
+        return answers

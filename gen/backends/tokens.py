@@ -1,0 +1,71 @@
+"""Between a model's tokens and text, for the back ends that run it here."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+from simcore.gen.backends.base import Completion, Request
+from simcore.gen.backends.model import Model
+from simcore.gen.extras import require
+from simcore.gen.hub import pinned_revision
+
+Tokens = tuple[int, ...]
+
+
+class Codec:
+    """A model's tokenizer, chat template and end tokens, at one revision."""
+
+    def __init__(self, model: Model) -> None:
+        library = require("transformers", "transformers")
+        self.revision = pinned_revision(model.name, model.revision)
+        self.pinned = {} if self.revision.startswith("files-") else {"revision": self.revision}
+        self.tokenizer = library.AutoTokenizer.from_pretrained(model.name, **self.pinned)
+        self.config = library.AutoConfig.from_pretrained(model.name, **self.pinned)
+        self.chat = bool(self.tokenizer.chat_template) if model.chat is None else model.chat
+        if self.chat and not self.tokenizer.chat_template:
+            raise ValueError(f"{model.name} has no chat template; leave out --chat")
+        # Of the checkpoint's generation settings only the end tokens count: the rest would change
+        # the distribution.
+        owners = [self.tokenizer, self.config.get_text_config()]
+        with contextlib.suppress(OSError):
+            owners.append(library.GenerationConfig.from_pretrained(model.name, **self.pinned))
+        ends = [getattr(owner, "eos_token_id", None) for owner in owners]
+        self.ends = {t for end in ends for t in (end if isinstance(end, list) else [end])} - {None}
+
+    def encode(self, request: Request) -> Tokens:
+        if not self.chat:
+            return tuple(self.tokenizer.encode(request.prompt.text, verbose=False))
+        text = self.tokenizer.apply_chat_template(
+            list(request.prompt.messages), add_generation_prompt=True, tokenize=False
+        )
+        # The template writes its own start token.
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    def stops(self, request: Request) -> tuple[str, ...]:
+        return request.stop + (() if self.chat else request.prompt.stop)
+
+    def ended(self, tokens: Sequence[int], request: Request) -> bool:
+        """Whether the last of these tokens ends a reply."""
+        if tokens[-1] in self.ends:
+            return True
+        stops = self.stops(request)
+        recent = stops and self.tokenizer.decode(tokens[-max(len(s.encode()) for s in stops) - 1 :])
+        return any(stop in recent for stop in stops)
+
+    def completion(
+        self, tokens: Sequence[int], logprob: float, request: Request, source: str
+    ) -> Completion:
+        words = tokens[:-1] if tokens[-1] in self.ends else tokens
+        text: Any = self.tokenizer.decode(
+            words, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        for stop in self.stops(request):
+            text = text.partition(stop)[0]
+        return Completion(source, text, logprob, len(tokens), not self.ended(tokens, request))
+
+
+def misfit(prompt: Tokens, room: int, context: float) -> str | None:
+    """The status of a prompt that leaves no ``room`` for a reply. Nothing is ever truncated."""
+    if len(prompt) + room > context:
+        return f"prompt too long: {len(prompt)} tokens, and {room} for a reply, exceed {context}"
+    return None if prompt else "prompt empty"

@@ -1,0 +1,121 @@
+"""``simcore generate``."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+from click import option
+
+from simcore.commands.options import threads_option, whole_option
+from simcore.commands.output import format_option, print_rows
+from simcore.commands.sizes import parse_sizes, parse_whole
+from simcore.gen.backends.model import BACKENDS, DEFAULT_MODEL, DTYPES, Model
+from simcore.gen.commands.settings import pairs, typed
+from simcore.gen.grading.sandbox import Limits
+from simcore.gen.pools import pool_path
+from simcore.gen.runs import generate as runs
+from simcore.gen.tasks.reading import read_task
+from simcore.gen.tasks.styles import STYLES
+from simcore.pool.names import SOURCES
+from simcore.pool.pool import Pool
+
+
+@click.command()
+@click.argument("task_file")
+@option("--out", required=True, metavar="FILE", help="The pool file, ending in .parquet.")
+@option("--model", "name", metavar="NAME", help=f"On the Hub, or a folder. [{DEFAULT_MODEL}]")
+@option("-n", type=parse_whole, default="32", metavar="N", help="Samples of each query. [32]")
+@option("--beams", type=parse_sizes, metavar="M,...", help="Beam widths; each gets its own pool.")
+@option("--tails/--no-tails", default=True, help="With beams, sample outside the top ones too.")
+@option("--greedy/--no-greedy", default=True, help="Add each query's greedy answer.")
+@option("--temperature", type=float, help="[1, the model's own distribution]")
+@whole_option("--max-tokens", "The longest reply. [the task's]")
+@option("--stop", multiple=True, metavar="TEXT", help="Ends a reply; \\n is a line break.")
+@option("--seed", type=int, metavar="N", help="[0]")
+@whole_option("--limit", "Use only the first queries.")
+@option("--until-solved", is_flag=True, help="Stop each query at its first success.")
+@whole_option("--budget", "With --until-solved, the most samples in all.")
+@option("--template", metavar="TEXT", help="The prompt, with {column} for a cell, or @FILE.")
+@option("--gold", metavar="COLUMN", help="The column of right answers.")
+@option("--answers", type=click.Choice(list(STYLES)), help="How your own table is graded.")
+@option("--references", metavar="FILE", help="Translations of TASK_FILE, line for line.")
+@option("--languages", metavar="FROM,TO", help="For parallel text, as codes or names.")
+@option("--dev", metavar="FILE", help="The dev split; TASK_FILE is then the test split.")
+@whole_option("--shots", "Solved examples in each prompt. [0]")
+@option("--shots-from", metavar="FILE", help="Where they come from. [the dev split]")
+@option("--split-seed", type=click.IntRange(0), metavar="N", help="For splits and examples. [0]")
+@option("--backend", type=click.Choice(list(BACKENDS)), help="[vllm with a GPU, or transformers]")
+@option("--revision", metavar="NAME", help="The model's branch, tag or commit.")
+@option("--dtype", type=click.Choice(DTYPES), help="[float32 on a CPU, or the checkpoint's]")
+@option("--device", metavar="NAME", help="For transformers. [cuda if there is a GPU]")
+@option("--chat/--no-chat", default=None, help="Use the chat template. [where there is one]")
+@whole_option("--max-context", "The most tokens in a prompt and its reply.")
+@whole_option("--batch-size", "Replies that transformers decodes together. [64]")
+@whole_option("--tensor-parallel", "GPUs that vLLM spreads the model over. [1]")
+@option("--vllm", multiple=True, callback=pairs, metavar="NAME=VALUE", help="For vllm.LLM.")
+@option("--server", metavar="ADDRESS", help="An OpenAI-compatible API.")
+@option("--api-key-env", metavar="VARIABLE", help="Holds its key. [SIMCORE_API_KEY]")
+@whole_option("--concurrency", "Requests in flight. [8]")
+@whole_option("--retries", "Further tries of a request. [5]")
+@option("--timeout", type=float, metavar="SECONDS", help="For one request. [600]")
+@option("--program-seconds", "seconds", type=float, help="Processor time for a program. [3]")
+@option("--program-megabytes", "megabytes", type=int, help="Memory for a program. [2048]")
+@option("--unsafe-no-sandbox", is_flag=True, help="Run generated programs as you, unconfined.")
+@threads_option
+@format_option
+def generate(task_file: str, out: str, output_format: str, **given: Any) -> None:
+    """Draw and grade a model's replies to a task, and store them as a pool.
+
+    Repeat the command to resume it, to try failed requests again, or with a larger -n or --limit
+    to extend the pool.
+    """
+    options = {name: value for name, value in given.items() if value is not None}
+
+    def take(names: Iterable[str]) -> dict[str, Any]:
+        return {name: options.pop(name) for name in names if name in options}
+
+    if "server" in options and "name" not in options:
+        raise ValueError("name the server's model with --model")
+    if template := options.get("template"):
+        options["template"] = _template(template)
+    if "languages" in options:
+        options["languages"] = options["languages"].split(",")
+    options["stop"] = [stop.replace("\\n", "\n") for stop in options["stop"]]
+    options["vllm_options"] = {name: typed(value) for name, value in options.pop("vllm").items()}
+    path = pool_path(out)
+    task = read_task(task_file, **take(inspect.signature(read_task).parameters))
+    model = Model(**take(field.name for field in dataclasses.fields(Model)))
+    limits, n = Limits(**take(["seconds", "megabytes"])), options.pop("n")
+    widest, *narrower = sorted(set(options.pop("beams", [0])), reverse=True)
+    plans = [(path, n, widest)]
+    plans += [(path.with_suffix(f".beams{m}.parquet"), min(n, m), m) for m in narrower]
+    rows = []
+    for file, samples, width in plans:
+        pool = runs.generate(
+            task, file, model=model, n=samples, beams=width, limits=limits, **options
+        )
+        rows += [{"file": str(file), **summary} for summary in _summaries(pool)]
+    print_rows(rows, output_format)
+
+
+def _template(text: str) -> str:
+    if text.startswith("@"):
+        return Path(text[1:]).expanduser().read_text(encoding="utf-8-sig").removesuffix("\n")
+    return text.replace("\\n", "\n")
+
+
+def _summaries(pool: Pool) -> Iterable[dict[str, Any]]:
+    for source in SOURCES:
+        if (chosen := pool.has_word("source", source)).any():
+            part = pool.table.take(chosen.nonzero()[0])
+            made = int((chosen & pool.has_word("status", "ok")).sum())
+            right = part["correct"].true_count if "correct" in part else None
+            counts = {
+                "rows": made,
+                "failed": part.size - made,
+                "cut_off": part["cut_off"].true_count,
+            }
+            yield {"source": source, "queries": pool.n_queries, **counts, "correct": right}

@@ -1,0 +1,24 @@
+"""Options of the form NAME=VALUE."""
+
+import json
+from typing import Any
+
+import click
+
+
+def pairs(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    if bad := [text for text in texts if "=" not in text]:
+        raise click.BadParameter(f"expected {option.metavar}, got {bad[0]!r}")
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
+
+
+def typed(text: str) -> Any:
+    """A value as JSON reads it, or else as text.
+
+    >>> typed("0.5"), typed("True"), typed("awq")
+    (0.5, True, 'awq')
+    """
+    try:
+        return json.loads(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return text

@@ -1,0 +1,1 @@
+"""From a generated text to its answer and its label."""

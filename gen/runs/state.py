@@ -1,0 +1,127 @@
+"""A run's rows: read from its pool and journal, added to, and stored as a pool."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from simcore.gen.grading.grade import UNLABELLED
+from simcore.gen.journal import Journal
+from simcore.gen.partial import set_aside
+from simcore.gen.pools import read_stored
+from simcore.gen.runs.planning import Row, Rows, solved_at
+from simcore.gen.runs.settings import merged
+from simcore.gen.tasks.task import Task
+from simcore.pool.assembly import assemble
+from simcore.pool.cells import TEXT
+from simcore.pool.hybrid import HEAD_SIZE
+from simcore.pool.names import SOURCES
+from simcore.pool.pool import Pool
+from simcore.pool.store import write_pool
+from simcore.pool.table import Table, constant
+
+_TYPES = {"query_id": TEXT, "source": TEXT, "sample": pa.int64(), "status": TEXT, "text": TEXT}
+_TYPES |= {"logprob": pa.float64(), "n_tokens": pa.int64(), "cut_off": pa.bool_()}
+_TYPES |= {"answer": TEXT, "correct": pa.bool_(), "f1": pa.float64(), HEAD_SIZE: pa.int64()}
+_TOPICS = "settings", "rows", "drawn"
+
+
+class State:
+    """Every change goes to the journal first, so whatever is here survives a kill."""
+
+    def __init__(self, path: Path, journal: Journal) -> None:
+        self._path, self._journal = path, journal
+        self.pool = read_stored(path) if path.exists() else None
+        self.rows: dict[str, Rows] = defaultdict(dict)
+        self.record: dict[str, Any] = {"settings": {}, "loaded": {}, "drawn": 0}
+        if path.exists():
+            if self.pool is None or "generation" not in self.pool.provenance:
+                raise ValueError(
+                    f"{path} exists, and generate did not make it; choose another --out"
+                )
+            self.record |= self.pool.provenance["generation"]
+            table = self.pool.to_arrow()
+            self._apply(table.select([n for n in _TYPES if n in table.column_names]).to_pylist())
+        self.changed = False
+        for rows in journal.read("rows"):
+            self._apply(rows)
+            self.changed = True
+        if self.changed:
+            for part, values in journal.read("settings"):
+                self.record[part] = merged(self.record[part], values, str(path))
+            self.record["drawn"] = max([self.record["drawn"], *journal.read("drawn")])
+        else:  # an attempt that got nothing binds nobody
+            journal.forget(*_TOPICS)
+        self._unsaved: list[Any] = []
+
+    def agree(self, part: str, values: Mapping[str, Any]) -> None:
+        """Take on settings, unless they differ from those that the rows were made with."""
+        self.record[part] = merged(self.record[part], values, str(self._path))
+        self._unsaved.append((part, values))
+
+    def add(self, rows: list[Row]) -> None:
+        """Add rows, or fields of rows."""
+        while self._unsaved:
+            self._journal.add("settings", self._unsaved.pop())
+        self._journal.add("rows", rows)
+        if drawn := sum(r["source"] == "sample" and r.get("status") == "ok" for r in rows):
+            self.record["drawn"] += drawn
+            self._journal.add("drawn", self.record["drawn"])
+        self._apply(rows)
+        self.changed = True
+
+    def _apply(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self.rows[row["query_id"]].setdefault((row["source"], row["sample"]), {}).update(row)
+
+    def save(self, task: Task) -> Pool:
+        """Write the pool if anything is new, and empty the journal."""
+        if self.pool is not None and not self.changed:
+            return self.pool
+        censored = self.record["settings"]["until_solved"]
+        rows = list(self._kept(task, censored))
+        if not any(row["status"] == "ok" for row in rows):
+            self._journal.forget(*_TOPICS)
+            raise ValueError(f"nothing could be generated: {rows[0]['status']}")
+        pool = assemble(_table(rows, task))
+        provenance = {"label_columns": ["f1"], **(self.pool.provenance if self.pool else {})}
+        pool = replace(pool, censored=censored, provenance=provenance | {"generation": self.record})
+        if self.pool is not None:
+            pool = set_aside(self.pool, pool)
+        write_pool(pool, self._path)
+        self._journal.forget(*_TOPICS)
+        return pool
+
+    def _kept(self, task: Task, censored: bool) -> Iterator[Row]:
+        for query in task.queries:
+            rows = self.rows.get(query.id, {})
+            end = solved_at(rows) if censored else None
+            head = rows.get(("beam", 0), {}).get(HEAD_SIZE)
+            for source, number in sorted(rows, key=lambda key: (SOURCES.index(key[0]), key[1])):
+                if source != "sample" or end is None or number <= end:
+                    rows[source, number][HEAD_SIZE] = head
+                    yield rows[source, number]
+
+
+def _table(rows: list[Row], task: Task) -> Table:
+    kind = task.style.answers
+    columns = {name: pa.array([row.get(name) for row in rows], t) for name, t in _TYPES.items()}
+    for name, column in list(columns.items()):
+        if column.null_count == len(rows) and (name != "answer" or kind in UNLABELLED):
+            del columns[name]
+    gold = "reference" if kind == "translation" else "gold"
+    facts = {
+        "split": [query.split for query in task.queries],
+        "question": [query.question for query in task.queries],
+        "prompt": [task.request(query) for query in task.queries],
+        gold: [query.gold[0] if query.gold else None for query in task.queries],
+    }
+    positions = {query.id: position for position, query in enumerate(task.queries)}
+    index = pa.array([positions[row["query_id"]] for row in rows])
+    columns |= {n: pa.array(values, TEXT).take(index) for n, values in facts.items() if any(values)}
+    numeric = frozenset({"sample", "logprob", "n_tokens", "f1", HEAD_SIZE} & set(columns))
+    loaders = {name: constant(column) for name, column in columns.items()}
+    return Table(loaders, len(rows), lambda row: f"row {row + 1}", numeric)

@@ -1,0 +1,1 @@
+"""Scores and pairwise matrices, added to a pool."""

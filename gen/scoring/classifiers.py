@@ -1,0 +1,99 @@
+"""Hugging Face sequence classifiers as scorers: rewards, relevance, entailment and similarity."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from simcore.gen.extras import require
+from simcore.gen.hub import pick_device, pinned_revision
+from simcore.gen.scoring.batching import in_batches
+from simcore.gen.scoring.scorer import Item, Measure
+from simcore.pool.table import listing
+
+log = logging.getLogger(__name__)
+
+
+class _Classifier:
+    def __init__(self, name: str, device: str | None) -> None:
+        library, device = require("transformers", "transformers"), pick_device(device)
+        self.name, self.revision, self._warned = name, pinned_revision(name, None), False
+        self.tokenizer = library.AutoTokenizer.from_pretrained(name)
+        self.network, report = library.AutoModelForSequenceClassification.from_pretrained(
+            name, dtype="float32" if device == "cpu" else "auto", output_loading_info=True
+        )
+        if report["missing_keys"]:  # transformers would fill them with random numbers
+            raise ValueError(
+                f"{name} is no classifier: it lacks {listing(report['missing_keys'], 2)}"
+            )
+        self.config = self.network.to(device).eval().config
+        positions = getattr(self.config, "max_position_embeddings", None) or 1 << 20
+        self._most = min(self.tokenizer.model_max_length, positions)
+        # A decoder reads its score at the last token that is not its own padding.
+        self._pads = self.tokenizer.pad_token_id is not None
+        self._pads &= self.tokenizer.pad_token_id == getattr(self.config, "pad_token_id", None)
+        self.tokenizer.padding_side = "right"
+
+    def logits(self, *texts: Sequence[str], special: bool = True) -> Any:
+        encoded = self.tokenizer(
+            *map(list, texts), add_special_tokens=special, truncation=True, max_length=self._most
+        )
+        rows = [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
+        sizes = [len(row["input_ids"]) for row in rows]
+        if max(sizes) == self._most and not self._warned:
+            log.warning("%s reads only the first %d tokens of longer texts", self.name, self._most)
+            self._warned = True
+        return in_batches(self._forward, rows, sizes if self._pads else [1 << 20] * len(rows))
+
+    def _forward(self, rows: list[dict[str, Any]]) -> Any:
+        batch = self.tokenizer.pad(rows, padding=self._pads, return_tensors="pt")
+        return self.network(**batch.to(self.network.device)).logits.float()
+
+    def need_one_score(self) -> None:
+        if self.config.num_labels > 2:
+            labels = listing(self.config.id2label.values())
+            raise ValueError(f"{self.name} gives the classes {labels}, not a score; try nli:MODEL")
+
+
+def _score(logits: Any) -> Any:
+    """The one logit, or the log odds of the second of two classes."""
+    return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]
+
+
+def reward(name: str, device: str | None) -> tuple[Measure, str]:
+    """A prompt and a reply: as a chat where the model has a template, or else as a pair."""
+    model = _Classifier(name, device)
+    model.need_one_score()
+
+    def measure(items: Sequence[Item]) -> list[float]:
+        if not model.tokenizer.chat_template:
+            return _score(model.logits(*zip(*items, strict=True))).tolist()
+        chats = [
+            [{"role": "user", "content": prompt}, {"role": "assistant", "content": text}]
+            for prompt, text in items
+        ]
+        texts = model.tokenizer.apply_chat_template(chats, tokenize=False)
+        return _score(model.logits(texts, special=False)).tolist()
+
+    return measure, model.revision
+
+
+def similarity(name: str, device: str | None) -> tuple[Measure, str]:
+    """A cross-encoder's score of two texts, from 0 to 1."""
+    model = _Classifier(name, device)
+    model.need_one_score()
+    return lambda items: _score(model.logits(*_sides(items))).sigmoid().tolist(), model.revision
+
+
+def entailment(name: str, device: str | None) -> tuple[Measure, str]:
+    """The probability that the first text entails the second."""
+    model = _Classifier(name, device)
+    labels = model.config.id2label
+    index = next((i for i, label in labels.items() if label.casefold().startswith("entail")), None)
+    if index is None:
+        raise ValueError(f"{name} has no entailment class, only {listing(labels.values())}")
+    return lambda items: model.logits(*_sides(items)).softmax(-1)[:, index].tolist(), model.revision
+
+
+def _sides(items: Sequence[Item]) -> list[list[str]]:
+    """The pairs' first texts and their second, each after the question if there is one."""
+    return [[" ".join([*item[:-2], item[side]]) for item in items] for side in (-2, -1)]

@@ -1,0 +1,58 @@
+"""Scorers by name: ``[COLUMN=]KIND[:MODEL]``, or ``[COLUMN=]FILE.py:FUNCTION``."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from simcore.gen.hub import public_name
+from simcore.gen.scoring import classifiers, comet_metrics, functions
+from simcore.gen.scoring.scorer import Scorer
+from simcore.pool.table import listing
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    inputs: str
+    load: Callable[..., Any]
+    model: str | None = None
+    pairs: bool = False
+    same: float | None = None
+
+
+_COMET, _KIWI = "Unbabel/wmt22-comet-da", "Unbabel/wmt22-cometkiwi-da"
+_NLI, _STS = "microsoft/deberta-large-mnli", "cross-encoder/stsb-roberta-large"
+KINDS = {
+    "chrf": Kind("chrf", "text reference", functions.chrf, ""),
+    "comet": Kind("comet", "question text reference", comet_metrics.with_reference, _COMET),
+    "cometkiwi": Kind("cometkiwi", "question text", comet_metrics.without_reference, _KIWI),
+    "comet-mbr": Kind("comet", "question text", comet_metrics.with_reference, _COMET, True),
+    "reward": Kind("reward", "prompt text", classifiers.reward),
+    "cross-encoder": Kind("cross_encoder", "question text", classifiers.reward),
+    "nli": Kind("nli", "text", classifiers.entailment, _NLI, True, 1),
+    "nli-question": Kind("nli_question", "question text", classifiers.entailment, _NLI, True, 1),
+    "similarity": Kind("similarity", "text", classifiers.similarity, _STS, True, 1),
+}
+
+
+def parse_scorer(text: str, device: str | None = None) -> Scorer:
+    """
+    >>> scorer = parse_scorer("judge=reward:some/model")
+    >>> scorer.name, scorer.inputs, scorer.model
+    ('judge', ('prompt', 'text'), 'some/model')
+    """
+    column, rest = re.fullmatch(r"(?s)(?:(\w+)=)?(.*)", text.strip()).groups()  # type: ignore[union-attr]
+    word, _, model = rest.partition(":")
+    if own := re.fullmatch(r"(.+\.py):(\w+)", rest):
+        scorer = functions.from_file(*own.groups())
+    elif kind := KINDS.get(word := word.casefold()):
+        if not model and kind.model is None:
+            raise ValueError(f"name the model, as in {word}:ORGANISATION/MODEL")
+        model = model or kind.model or ""
+        load, name = partial(kind.load, model, device), public_name(model) if model else None
+        scorer = Scorer(kind.name, word, (*kind.inputs.split(),), load, name, kind.pairs, kind.same)
+    else:
+        raise ValueError(f"a scorer is one of {listing(KINDS)} or FILE.py:FUNCTION, got {text!r}")
+    return replace(scorer, name=column) if column else scorer

@@ -1,0 +1,149 @@
+"""`score`: adding a scorer's column or matrices to a pool."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from simcore.gen import partial
+from simcore.gen.journal import Journal, digest
+from simcore.gen.meter import Meter
+from simcore.gen.pools import pool_path, read_stored, read_table
+from simcore.gen.scoring.functions import from_function
+from simcore.gen.scoring.items import Items, find_columns
+from simcore.gen.scoring.names import parse_scorer
+from simcore.gen.scoring.scorer import Scorer
+from simcore.pool.names import PAIRWISE, ROLES
+from simcore.pool.pairwise import as_column
+from simcore.pool.pool import Pool
+from simcore.pool.store import write_pool
+from simcore.pool.table import constant
+
+log = logging.getLogger(__name__)
+
+_CELLS_AT_ONCE = 8192
+
+File = str | os.PathLike[str]
+Named = str | Callable[..., float]
+
+
+def score(
+    path: File,
+    scorers: Named | Sequence[Named],
+    *,
+    out: File | None = None,
+    columns: Mapping[str, str] | None = None,
+    device: str | None = None,
+    force: bool = False,
+    progress: bool | None = None,
+) -> Pool:
+    """Add scores to a pool file, and return the pool.
+
+    Each distinct text, or pair of texts, is scored once. A killed command goes on where it
+    stopped, and scores that are already there are left as they are.
+
+    Parameters
+    ----------
+    path
+        A pool file, which is changed in place, or a table with one row a candidate.
+    scorers
+        Names such as ``"cometkiwi"`` or ``"judge=reward:MODEL"``, or functions. A function's
+        parameters are named for columns, and one named ``other`` makes it score pairs of texts.
+    out
+        A new pool file to write. A table that is no pool file needs one.
+    columns
+        Where the inputs ``text``, ``question``, ``prompt`` and ``reference`` are.
+    force
+        Replace scores of the same name, and a file at ``out``.
+    """
+    named = [scorers] if isinstance(scorers, str) or callable(scorers) else scorers
+    chosen = [parse_scorer(s, device) if isinstance(s, str) else from_function(s) for s in named]
+    if len({_column(scorer) for scorer in chosen}) < len(chosen) or not chosen:
+        raise ValueError("give one or more scorers, each with a name of its own: NAME=SCORER")
+    if out is None and not os.fspath(path).lower().endswith(".parquet"):
+        raise ValueError(f"{path} is no pool file, so name one to write with --out")
+    target = pool_path(path if out is None else out)
+    with Journal(target) as journal:
+        stored = read_stored(path)
+        in_place = target.exists() and target.samefile(os.path.expanduser(path))  # noqa: PTH111
+        if in_place and stored is None:
+            raise ValueError(f"{path} is no pool file, so name a new one to write with --out")
+        if target.exists() and not (in_place or force):
+            raise ValueError(f"{target} exists; score it in place, or replace it with --force")
+        pool = stored or read_table(path)
+        inputs = [find_columns(pool, scorer, columns or {}) for scorer in chosen]
+        due = [force or _is_due(pool, *pair) for pair in zip(chosen, inputs, strict=True)]
+        for scorer, found, wanted in zip(chosen, inputs, due, strict=True):
+            if wanted:
+                pool, topic = _add(pool, scorer, found, journal, force, progress)
+                write_pool(pool, target)
+                journal.forget(topic)
+        if not target.exists():
+            write_pool(pool, target)
+    return pool
+
+
+def _column(scorer: Scorer) -> str:
+    if scorer.name in (*ROLES, "question", "prompt", "reference") and not scorer.pairs:
+        raise ValueError(f"{scorer.name!r} means something else in a pool; use NAME=SCORER")
+    return PAIRWISE * scorer.pairs + scorer.name
+
+
+def _recipe(scorer: Scorer, columns: Mapping[str, str]) -> dict[str, Any]:
+    return {"kind": scorer.kind, "model": scorer.model, "inputs": dict(columns)}
+
+
+def _is_due(pool: Pool, scorer: Scorer, columns: Mapping[str, str]) -> bool:
+    name = _column(scorer)
+    if not pool.table.matches(name):
+        return True
+    if (
+        not _recipe(scorer, columns).items()
+        <= pool.provenance.get("scores", {}).get(name, {}).items()
+    ):
+        raise ValueError(
+            f"the pool has {name!r} from another scorer; use NAME=SCORER, or replace it with --force"
+        )
+    log.warning("The pool already has %r", name)
+    return False
+
+
+def _add(
+    pool: Pool,
+    scorer: Scorer,
+    columns: Mapping[str, str],
+    journal: Journal,
+    afresh: bool,
+    progress: bool | None,
+) -> tuple[Pool, str]:
+    name, items = _column(scorer), Items(pool, scorer, columns)
+    measure, revision = scorer.load()
+    recipe, recipes = (
+        _recipe(scorer, columns) | {"revision": revision},
+        pool.provenance.get("scores", {}),
+    )
+    known = partial.known(pool, name) if recipes.get(name) == recipe and not afresh else None
+    topic = digest([name, recipe, pool.offsets.tolist(), str(items.rows), items.texts])
+    values = [np.array(part, float) for chunk in journal.read(topic) for part in chunk]
+    with Meter(scorer.name, pool.n_queries - len(values), progress) as meter:
+        for queries in items.chunks(len(values), _CELLS_AT_ONCE):
+            values += (chunk := items.score(queries, measure, known))
+            journal.add(topic, [part.tolist() for part in chunk])
+            meter.advance(len(queries))
+    stale = {partial.PARTIAL + name, *pool.table.matches(name)}
+    table = pool.table.rename({other: other for other in pool.table.names if other not in stale})
+    if scorer.pairs:
+        table = table.assign({name: constant(as_column(values, np.diff(pool.offsets)))})
+    else:
+        column = pa.array(np.concatenate(values), from_pandas=True)
+        table = replace(table.assign({name: constant(column)}), numeric=table.numeric | {name})
+        if gaps := (np.isnan(np.concatenate(values)) & pool.has_word("status", "ok")).sum():
+            log.warning("%d rows have no %s: an input or its value is missing", gaps, name)
+    provenance = {**pool.provenance, "scores": {**recipes, name: recipe}}
+    if {"reference", "gold", "correct"} & set(columns):  # it judges, and is no reranker
+        provenance["label_columns"] = sorted({*provenance.get("label_columns", []), name})
+    return replace(pool, table=table, provenance=provenance), topic

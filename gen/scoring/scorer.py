@@ -1,0 +1,33 @@
+"""What a scorer is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Item = tuple[Any, ...]
+Measure = Callable[[Sequence[Item]], Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A number for each row, or for each ordered pair of a query's rows.
+
+    Attributes
+    ----------
+    inputs
+        The columns that make an item. For a pair, the other row's text comes after them.
+    load
+        Returns a function from distinct items to their values, and the revision of its model.
+    model
+        What tells it from other scorers of its kind, in the pool's record.
+    same
+        The value of a pair of equal texts, where that needs no model.
+    """
+
+    name: str
+    kind: str
+    inputs: tuple[str, ...]
+    load: Callable[[], tuple[Measure, str | None]]
+    model: str | None = None
+    pairs: bool = False
+    same: float | None = None

@@ -1,0 +1,1 @@
+"""Task files, read as queries with their prompts and gold answers."""

@@ -1,0 +1,97 @@
+"""Programming tasks: MBPP, MBPP+, and any task with assertions. Their code is parsed, never run."""
+
+import ast
+import contextlib
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from simcore.gen.tasks.records import Record
+from simcore.gen.tasks.task import Query
+
+
+def tested(id: str, question: str, tests: str, solution: str) -> Query:
+    """A query that shows its first assertion, whose result is also what programs vote with."""
+    tree = _parse(tests)
+    first = next((node for node in tree.body if isinstance(node, ast.Assert)), None)
+    if first is None:
+        raise ValueError(f"the tests of {id!r} have no line that starts with 'assert'")
+    checks = {
+        "setup": "\n".join(map(ast.unparse, tree.body[: tree.body.index(first)])),
+        "probe": _observed(first.test),
+        "tests": ast.unparse(ast.Module(tree.body[tree.body.index(first) :], [])),
+    }
+    body = f"Task: {question}\nTest: {ast.unparse(first)}"
+    shown = "\n".join(line.rstrip() for line in solution.strip().splitlines())
+    return Query(id, question, body, (), shown and f"```python\n{shown}\n```", checks=checks)
+
+
+def _parse(code: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):  # of escapes in regular expressions
+        return ast.parse(code)
+
+
+def _observed(test: ast.expr) -> str:
+    """The part of an assertion that the program computes."""
+    match test:
+        case ast.Compare(left=left, comparators=[right, *_]):
+            calls = any(isinstance(node, ast.Call) for node in ast.walk(left))
+            return ast.unparse(left if calls else right)
+        case ast.Call(func=ast.Attribute(attr="isclose"), args=[value, *_]):
+            return ast.unparse(value)
+    return f"bool({ast.unparse(test)})"
+
+
+def mbpp(record: Record, number: str) -> Iterator[Query]:
+    lines = [*record.get("testimports", []), record.text("testsetupcode"), *record["testlist"]]
+    question = record.need("prompt", "text")
+    yield tested(record.text("taskid") or number, question, "\n".join(lines), record.text("code"))
+
+
+def mbpp_plus(record: Record, number: str) -> Iterator[Query]:
+    """MBPP's assertions, and further inputs on which a program must match the reference."""
+    question = record.need("prompt").strip('"\n').partition("\nassert ")[0]
+    name, reference = record.need("entrypoint"), record.need("canonicalsolution")
+    query = tested(record.text("taskid") or number, question, record.need("assertion"), reference)
+    examples = _arguments(query.checks["tests"], name)
+    inputs = [
+        [_restored(value, [e[i] for e in examples if i < len(e)]) for i, value in enumerate(values)]
+        for values in [*record["baseinput"], *record["plusinput"]]
+    ]
+    # The assertions show where only a result's truth or its members count, not the result itself.
+    view = query.checks["probe"].partition("(")[0]
+    rival = {
+        "code": reference,
+        "name": name,
+        "inputs": repr(inputs),
+        "view": view if view in ("set", "bool") else None,
+        "tolerance": record.get("atol") or 1e-6,
+    }
+    yield replace(query, checks={**query.checks, "reference": rival})
+
+
+def _arguments(tests: str, name: str) -> list[list[Any]]:
+    """The literal arguments of each call of a function."""
+    found = []
+    for node in ast.walk(_parse(tests)):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == name:
+            with contextlib.suppress(ValueError):
+                found.append([ast.literal_eval(argument) for argument in node.args])
+    return found
+
+
+def _restored(value: Any, examples: list[Any]) -> Any:
+    """A value from JSON, with the tuples, sets and complex numbers that its examples have."""
+    if isinstance(value, dict):
+        inner = [item for e in examples if isinstance(e, dict) for item in e.values()]
+        return {key: _restored(item, inner) for key, item in value.items()}
+    if isinstance(value, list):
+        like = [e for e in examples if isinstance(e, list | tuple | set)]
+        inner = [item for example in like for item in example]
+        kind = type(like[0]) if like else list
+        return kind(_restored(item, inner) for item in value)
+    if isinstance(value, str) and examples and all(type(e) in (int, complex) for e in examples):
+        with contextlib.suppress(ValueError):
+            return complex(value) if "j" in value else float(value)
+    return value

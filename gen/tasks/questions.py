@@ -1,0 +1,43 @@
+"""Published sets with free-form answers, each of which may have several spellings."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from simcore.gen.tasks.records import Record
+from simcore.gen.tasks.task import Query
+from simcore.pool.table import spelling
+
+
+def _query(id: str, question: str, answers: Iterable[str], context: str = "") -> Query:
+    gold = tuple(dict.fromkeys(answer.strip() for answer in answers))
+    return Query(id, question, f"{context}Question: {question}", gold, gold[0])
+
+
+def triviaqa(record: Record, number: str) -> Iterator[Query]:
+    answer = {spelling(key): value for key, value in record["answer"].items()}
+    aliases = [answer["value"], *answer["aliases"], *answer.get("humananswers", [])]
+    yield _query(record.text("questionid") or number, record.need("question"), aliases)
+
+
+def webquestions(record: Record, number: str) -> Iterator[Query]:
+    yield _query(record.text("qid") or number, record.need("qtext"), record["answers"])
+
+
+def hotpotqa(record: Record, number: str) -> Iterator[Query]:
+    """With every paragraph that the file gives, distractors too."""
+    if isinstance(context := record["context"], dict):  # the Hugging Face Hub's layout
+        context = zip(context["title"], context["sentences"], strict=True)
+    passages = "".join(f"{title}: {''.join(sentences)}\n" for title, sentences in context)
+    id = record.text("id") or number
+    yield _query(id, record.need("question"), [record.need("answer")], f"{passages}\n")
+
+
+def coqa(record: Record, number: str) -> Iterator[Query]:
+    """A query for each turn, which sees the story and the earlier turns' gold answers."""
+    story, context = record.text("id") or number, f"{record.need('story')}\n\n"
+    annotators = [record["answers"], *record.get("additionalanswers", {}).values()]
+    for turn, asked in enumerate(record["questions"]):
+        answers = [answers[turn]["input_text"] for answers in annotators]
+        query = _query(f"{story}/{turn + 1}", asked["input_text"], answers, context)
+        yield replace(query, group=story)
+        context = f"{query.body}\nAnswer: {query.solution}\n"
