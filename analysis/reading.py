@@ -69,8 +69,9 @@ def read_pool(
         Which of lm-evaluation-harness's filters to read.
     gold
         A column of gold answers to grade against, or the gold answers by query id.
-    answers : {"text", "math"}
-        When two answers are equal, in grading and in votes.
+    answers : {"text", "loose", "math"}
+        Which answers vote together: the same text, the same but for letter case, spacing and a
+        final full stop, or the same value. Grading is loose unless this is ``"math"``.
     missing_labels : {"refuse", "wrong", "drop"}
         What to do with a sample that has no label.
     min_samples
@@ -96,7 +97,8 @@ def read_pool(
     names = [reading.name for reading in readings]
     table = merge_runs(tables, names, renumber=[r.format != "table" for r in readings], by=by)
     options = {"accept": accept, "where": where, "filter": filter, "columns": columns}
-    options |= {"gold": chosen.get("gold"), "answers": answers if answers != "text" else None}
+    options |= {"gold": chosen.get("gold") or (gold and "by query id")}
+    options |= {"answers": answers if answers != "text" else None}
     pool = replace(
         assemble(qualify_ids(table, table.find(by)) if by else table),
         censored=_is_censored(readings) if censored is None else bool(censored),
@@ -184,7 +186,10 @@ def _is_censored(readings: list[Reading]) -> bool:
 def _provenance(readings: list[Reading], options: dict[str, Any]) -> dict[str, Any]:
     """File names go in without their folders, which are nobody else's business."""
     if len(readings) == 1 and readings[0].description:
-        return {**readings[0].description["provenance"], **options}
+        relabelled = "gold" in options or "correct" in options.get("columns", {})
+        stale = ("accept", "label_columns") if relabelled else ()
+        earlier = readings[0].description["provenance"]
+        return {key: value for key, value in earlier.items() if key not in stale} | options
     inputs = [
         {"name": Path(r.name).name, "format": r.format} | (r.description or {}) for r in readings
     ]

@@ -101,6 +101,10 @@ def write_large(path: Path, queries: int, characters: int) -> None:
         if writer is None and path.suffix == ".csv":
             plain = pyarrow.csv.WriteOptions(quoting_style="none")
             writer = pyarrow.csv.CSVWriter(path, table.schema, write_options=plain)
+        if path.suffix == ".jsonl":
+            writer = writer or path.open("w")
+            table.to_pandas().to_json(writer, orient="records", lines=True)
+            continue
         writer = writer or pq.ParquetWriter(path, table.schema)
         writer.write_table(table)
     writer.close()
@@ -110,7 +114,7 @@ def scale() -> bool:
     """The whole command, for the oracle, a score and the vote at every N."""
     met = True
     words = [word for s in ("oracle", "score:reward", "vote") for word in ("--select", s)]
-    for name, characters in ("pool.parquet", 400), ("pool.csv", 100):
+    for name, characters in ("pool.parquet", 400), ("pool.csv", 100), ("pool.jsonl", 100):
         times = []
         for queries in 1000, 10_000:
             with tempfile.TemporaryDirectory() as folder:

@@ -30,7 +30,7 @@ class Format:
             for number, record in records.read():
                 try:
                     rows = list(self.samples(record))
-                except (LookupError, TypeError, AttributeError, ValueError) as error:
+                except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
                     why = f"it lacks {error}" if isinstance(error, KeyError) else error
                     if isinstance(error, KeyError) and not self._resembles(record, first):
                         rows = [{}]  # a summary, which is skipped like any row without a query

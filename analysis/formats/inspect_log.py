@@ -53,14 +53,18 @@ def _recognises(record: Record) -> bool:
 def _samples(record: Record) -> Iterator[Record]:
     for sample in record["samples"] if "eval" in record else [record]:
         row = {f"metadata.{k}": v for k, v in scalars(sample.get("metadata") or {}).items()}
-        row |= {"query_id": sample["id"], "sample": sample["epoch"] - 1, "gold": sample["target"]}
+        row |= {
+            "query_id": sample["id"],
+            "sample": int(sample["epoch"]) - 1,
+            "gold": sample["target"],
+        }
         row["status"] = "error" if sample.get("error") and not sample.get("scores") else "ok"
         output = sample.get("output") or {}
         if choices := output.get("choices"):
             row["text"] = _text(choices[0]["message"]["content"], sample.get("attachments") or {})
         if usage := output.get("usage"):
             row["n_tokens"] = usage.get("output_tokens")
-        grades = {}
+        grades: Record = {}
         for scorer, score in (sample.get("scores") or {}).items():
             value = score["value"]
             named = value if isinstance(value, dict) else {scorer: value}

@@ -13,11 +13,7 @@ _OF_A_SAMPLE = ("correct", "answer", "text")
 
 
 def _role(key: str) -> str | None:
-    """The role of a list, whose name may be a plural."""
-    singular = key.removesuffix("_list").removesuffix("s").removesuffix("S")
-    if {spelling(key), spelling(singular)} & LOOSE_LABELS:
-        return "loose"
-    return role_of(singular) or role_of(key)
+    return "loose" if spelling(key) in LOOSE_LABELS else role_of(key)
 
 
 def _lists(record: Record) -> Record:
@@ -54,7 +50,6 @@ def _samples(record: Record) -> Iterator[Record]:
         raise ValueError(f"its lists differ in length: {found}")
     (size,) = lengths
     lists = {k: v for k, v in every.items() if len(v) == size and v not in nested}
-    lists = {_singular(key, record): values for key, values in lists.items()}
     query = _query_fields(record)
     for sample in range(size):
         row = query | {key: _cell(values[sample]) for key, values in lists.items()}
@@ -62,13 +57,6 @@ def _samples(record: Record) -> Iterator[Record]:
         # Lists of ids are the columns of a long table, whose rows are not numbered.
         numbered = any(role_of(key) in ("sample", "query_id") for key in row.keys() - query.keys())
         yield row if numbered else {"sample": sample} | row
-
-
-def _singular(key: str, record: Record) -> str:
-    singular = key.removesuffix("_list").removesuffix("s")
-    plural = not role_of(key) and _role(key) in (*_OF_A_SAMPLE, "loose", "logprob")
-    taken = isinstance(record.get(singular), list)
-    return singular if plural and not taken and key != "scores" else key
 
 
 def _cell(value: Any) -> Any:

@@ -7,7 +7,7 @@ from simcore.pool.files.records import Record
 
 
 def _samples(record: Record) -> Iterator[Record]:
-    query = {
+    query: Record = {
         key: record[key] for key in ("platform", "difficulty", "contest_date") if key in record
     }
     query["query_id"] = record["question_id"]

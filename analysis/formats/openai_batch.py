@@ -8,7 +8,7 @@ from simcore.pool.files.records import Record
 
 def _samples(record: Record) -> Iterator[Record]:
     query, response = {"query_id": record["custom_id"]}, record["response"] or {}
-    if record.get("error") or response.get("status_code") != 200:
+    if record.get("error") or str(response.get("status_code")) != "200":
         yield query | {"sample": 0, "status": "request failed"}
         return
     query["status"] = "ok"

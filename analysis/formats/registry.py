@@ -68,7 +68,7 @@ def read_table(table: Table, name: str, format: str | None) -> Reading:
     """A typed table, whose cells may be lists of samples."""
     names = [n for n in table.names if not n.startswith(PAIRWISE)]
     nested = [n for n in names if n in table.nested]
-    probe = {n: [] if n in nested else None for n in names}
+    probe: dict[str, Any] = {n: [] if n in nested else None for n in names}
     if format in ADAPTERS or (format is None and nested and lists.FORMAT.recognises(probe)):
 
         def read() -> Numbered:

@@ -27,7 +27,8 @@ def plot_curves(curves: Mapping[str, pd.DataFrame], *, ax: Axes) -> None:
     n_axis(ax, max(frame["n"].max() for frame in curves.values()))
     ax.set_ylabel("failure rate" if measure == "failure" else "mean quality of the pick")
     if measure == "failure":
-        ax.set_ylim(0, min(ax.get_ylim()[1], 1.02))
+        top = min(ax.get_ylim()[1], 1.02)
+        ax.set_ylim(-top / 50, top)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(frameon=False)
 
@@ -52,7 +53,7 @@ def _band(frame: pd.DataFrame, column: str, ax: Axes, **style: Any) -> None:
     if len(frame) == 1:
         ax.vlines(*ends, color=style["color"], alpha=0.4)
     else:
-        ax.fill_between(*ends, color=style["color"], alpha=0.13, linewidth=0)
+        ax.fill_between(*ends, color=style["color"], alpha=0.1, linewidth=0)
 
 
 def curves_figure(groups: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:

@@ -31,7 +31,7 @@ def figures(study: Study) -> Iterator[tuple[str, Figure]]:
             plot_comparison(reranker.to_oracle, ax=gap, colour=colour)
             plot_top_pick(reranker.diagnosis, ax=picks, colour=colour)
             gap.yaxis.set_major_formatter(PercentFormatter(1))
-            gap.set(title="Gap to the oracle", ylabel="extra failures")
+            gap.set(title="Gap to the oracle", ylabel="extra failures", ylim=(0, None))
             roc.set_title("ROC within queries")
             picks.set_title("Top pick")
         yield f"reranker-{number}", figure

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from simcore.analysis.selectors.base import Ballot, QueryCurves, Request, Selector
 from simcore.analysis.selectors.plurality import exact_plurality
 from simcore.analysis.selectors.subsets import average
 from simcore.analysis.selectors.walks import UNIT
+from simcore.pool.answers import loosen
 from simcore.pool.cells import encode
 from simcore.pool.pool import Pool
 from simcore.pool.similarity import chrf
 from simcore.pool.table import listing
+from simcore.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +64,12 @@ class Vote(Selector):
                 "a vote needs answers: name their column with --column answer=NAME, or take them "
                 f"from the texts with --answers math. The columns are {listing(pool.table.names)}"
             )
-        return encode(pool.table[name])[0]
+        answers, texts = encode(pool.table[name])
+        if name == "answer" and (pair := _near_twins(pool, answers, texts)):
+            log.warning("%.40r and %.40r vote apart; --answers loose would join them", *pair)
+        if not pool.varies(answers) and "correct" in pool.table and pool.varies(pool.correct):
+            log.warning("No query has two different answers: is %r the gold answer?", name)
+        return answers
 
     def _weights(self, pool: Pool) -> np.ndarray:
         weights = pool.scores(str(self.weights))
@@ -75,6 +83,18 @@ class Vote(Selector):
         return weights
 
 
+def _near_twins(pool: Pool, answers: np.ndarray, texts: pa.Array) -> list[str]:
+    """Two answers to one query that differ only in letter case, spacing or a full stop."""
+    forms, distinct = encode(loosen(texts))
+    if len(distinct) < len(texts):
+        for codes in np.split(answers, pool.offsets[1:-1]):
+            seen: dict[int, int] = {}
+            for code in np.unique(codes[codes >= 0]):
+                if (other := seen.setdefault(forms[code], code)) != code:
+                    return texts.take([other, code]).to_pylist()
+    return []
+
+
 @dataclass(frozen=True)
 class MinimumRisk(Selector):
     """The candidate with the highest total utility against all those present, itself included."""
@@ -82,7 +102,11 @@ class MinimumRisk(Selector):
     utility: str
 
     def expected(self, request: Request) -> QueryCurves:
-        ballots = list(self.ballots(request))
+        ballots = []
+        with Progress(request.pool.n_queries, "utility matrices", None) as progress:
+            for ballot in self.ballots(request):
+                ballots.append(ballot)
+                progress.advance(1)
         return average(request, ballots.__iter__)
 
     def ballots(self, request: Request) -> Iterator[Ballot]:

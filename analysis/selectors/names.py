@@ -1,10 +1,14 @@
 """Selectors by name, as users write them."""
 
+import logging
+
 import numpy as np
 
 from simcore.analysis.selectors.base import Selector
 from simcore.analysis.selectors.ranked import Chance, Oracle, Score
 from simcore.pool.pool import Pool
+
+log = logging.getLogger(__name__)
 
 FORMS = "oracle, random, score:COLUMN, score:-COLUMN, vote, vote:COLUMN or mbr:UTILITY"
 
@@ -40,6 +44,11 @@ def usual_selectors(pool: Pool, *, quality: str | None = None) -> list[str]:
     names += ["vote"] * ("answer" in pool.table)
     judges = [*pool.provenance.get("label_columns", []), "input_correct"]
     judges += pool.table.matches(quality) if quality else []
+    for name in sorted(pool.table.numeric - {"sample", *pool.score_names}):
+        try:
+            pool.scores(name)
+        except ValueError as error:
+            log.warning("Not measured as a score: %s", error)
     for name in pool.score_names:
         scores = pool.scores(name)
         copies_labels = "correct" in pool.table and np.array_equal(scores, pool.correct)

@@ -9,6 +9,7 @@ import numpy as np
 
 from simcore.analysis.selectors.base import Ballot, QueryCurves, Request
 from simcore.analysis.selectors.walks import shuffle, walk_groups, walk_utilities
+from simcore.progress import Progress
 from simcore.threads import ordered_map
 
 # A sampled curve is within ERROR of the exact one at four standard errors.
@@ -70,9 +71,7 @@ def average(
             mean[0], spread[0] = ballot.loss.mean(), 0
         return mean, spread
 
-    for query, (mean, spread) in enumerate(
-        ordered_map(begin, enumerate(ballots()), request.threads)
-    ):
+    for query, (mean, spread) in enumerate(_run(begin, enumerate(ballots()), queries, request)):
         losses[query] = mean
         if spread is not None:
             sampled[query] = True
@@ -91,10 +90,17 @@ def average(
         return query, _sample(ballot, depths, [request.seed, query, 1])[0, sizes[refined] - 1]
 
     unfinished = (item for item in enumerate(ballots()) if sampled[item[0]])
-    for query, sums in ordered_map(finish, unfinished if refined.any() else [], request.threads):
+    for query, sums in _run(finish, unfinished, sampled.sum(), request) if refined.any() else []:
         sums += losses[query, refined] * len(pilot)
         losses[query, refined] = sums / (len(pilot) + extra[refined])
     return QueryCurves(sizes, losses, exact=False)
+
+
+def _run(work: Callable, items: Iterator, count: int, request: Request) -> Iterator:
+    with Progress(int(count), "queries", None) as progress:
+        for result in ordered_map(work, items, request.threads):
+            progress.advance(1)
+            yield result
 
 
 def _exact(

@@ -132,7 +132,7 @@ def walk_utilities(
             if step + 1 >= first[w]:
                 bar, tied, tied_loss = best - step - 1, 0, 0  # each term was rounded by up to 1/2
                 for j in range(width):
-                    leads = np.int64(total[j] >= bar)
+                    leads = int(total[j] >= bar)
                     tied += leads
                     tied_loss += whole_loss[j] & -leads
                 picked = tied_loss / (tied * float(UNIT))

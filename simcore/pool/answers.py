@@ -1,6 +1,7 @@
 """When two answers are the same answer: as text, or as mathematics."""
 
 import re
+import unicodedata
 from types import ModuleType
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from simcore.pool.cells import TEXT, decode, encode
 
-MODES = ("text", "math")
+MODES = ("text", "loose", "math")
 
 
 def extract(text: str) -> str | None:
@@ -34,14 +35,30 @@ def extract_all(texts: pa.Array) -> pa.Array:
     return decode(*encode(found.take(pa.array(codes, mask=codes < 0))))
 
 
+def normalise(answer: str) -> str:
+    """An answer without its letter case, spacing and final full stop.
+
+    >>> normalise(" New  York.")
+    'new york'
+    """
+    return " ".join(unicodedata.normalize("NFKC", answer).casefold().split()).removesuffix(".")
+
+
+def loosen(answers: pa.Array) -> pa.Array:
+    """Each answer in its normal form."""
+    codes, distinct = encode(answers)
+    forms, texts = encode(pa.array([normalise(a) or a for a in distinct.to_pylist()], TEXT))
+    return decode(np.r_[forms, -1][codes], texts)
+
+
 def same(answer: str, gold: str, mode: str) -> bool:
-    """Whether an answer matches the gold one. Text ignores letter case and spacing.
+    """Whether an answer matches the gold one. Texts match in their normal forms.
 
     >>> same(" Paris", "paris", "text"), same("007", "7", "text")
     (True, False)
     """
-    if mode == "text":
-        return answer.casefold().split() == gold.casefold().split()
+    if mode != "math":
+        return normalise(answer) == normalise(gold)
     return answer == gold or _maths().matches(_bare(answer), _bare(gold))
 
 

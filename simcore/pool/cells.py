@@ -1,6 +1,7 @@
 """Columns as text and as labels, however their cells were typed."""
 
 import json
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -99,11 +100,19 @@ def encode(column: pa.Array) -> tuple[np.ndarray, pa.Array]:
     if pa.types.is_nested(column.type) or column.type in (pa.null(), pa.string_view()):
         column = plain_text(column)
     coded = column.dictionary_encode()
-    words = pc.utf8_trim_whitespace(plain_text(coded.dictionary))
+    words = pc.utf8_trim_whitespace(_composed(plain_text(coded.dictionary)))
     texts = pc.unique(words.filter(pc.not_equal(words, "")))
     keys = pa.table({"length": pc.binary_length(texts), "text": texts})
     texts = texts.take(pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")]))
     return pc.index_in(words, texts).take(coded.indices).fill_null(-1).to_numpy(), texts
+
+
+def _composed(words: pa.Array) -> pa.Array:
+    """One spelling for texts that look the same: accents composed, no-break spaces plain."""
+    if pc.all(pc.string_is_ascii(words), min_count=0).as_py():
+        return words
+    spaced = pc.replace_substring(words, "\N{NO-BREAK SPACE}", " ").to_pylist()
+    return pa.array([word and unicodedata.normalize("NFC", word) for word in spaced], TEXT)
 
 
 def decode(codes: np.ndarray, texts: pa.Array) -> pa.Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from simcore.pool.answers import MODES, extract_all, grade, merge_equal
+from simcore.pool.answers import MODES, extract_all, grade, loosen, merge_equal
 from simcore.pool.cells import INVALID, MISSING, TEXT, labels, spell
 from simcore.pool.conditions import UNKNOWN, YES, evaluate
 from simcore.pool.pool import Pool
@@ -30,14 +30,14 @@ def label(
 ) -> Pool:
     """The pool with a Boolean ``correct`` column, if it has the means for one."""
     if answers not in MODES:
-        raise ValueError(f"answers must be 'text' or 'math', got {answers!r}")
+        raise ValueError(f"answers must be one of {MODES}, got {answers!r}")
     if missing_labels not in MISSING_LABELS:
         raise ValueError(f"missing_labels must be one of {MISSING_LABELS}, got {missing_labels!r}")
     if accept is not None and gold is not None:
         raise ValueError("give either accept or gold: each of them sets the labels")
     if pool.is_counts and (accept is not None or gold is not None):
         raise ValueError("a counts table has no samples to accept or grade")
-    if (gold is not None or answers == "math") and "answer" not in pool.table:
+    if (gold is not None or answers != "text") and "answer" not in pool.table:
         if "text" not in pool.table:
             raise ValueError("the pool has no answers; name them with --column answer=NAME")
         pool = _with(pool, answer=constant(extract_all(pool.table["text"])))
@@ -53,8 +53,11 @@ def label(
         found = labels(grade(pool.table["answer"], pool.table["gold"], answers))
     elif "correct" in pool.table:
         found = _read_labels(pool)
-    if answers == "math":
-        pool = _with(pool, answer=partial(merge_equal, pool.table["answer"], pool.offsets))
+    if answers != "text":
+        written = pool.table["answer"]
+        merge = loosen if answers == "loose" else partial(merge_equal, offsets=pool.offsets)
+        kept = {} if "input_answer" in pool.table else {"input_answer": constant(written)}
+        pool = _with(pool, answer=partial(merge, written), **kept)
     return pool if found is None else _settle_missing(pool, found, missing_labels)
 
 
@@ -74,10 +77,11 @@ def _read_labels(pool: Pool) -> np.ndarray:
     found = labels(pool.table["correct"])
     if (found == INVALID).any():
         row = int(found.argmin())
-        raise ValueError(
-            f"{pool.table.place(row)}: the label is {pool.table['correct'][row].as_py()!r:.60}; "
-            "use true/false, 1/0, pass/fail or yes/no, or a threshold such as --accept 'correct>=1'"
-        )
+        value = pool.table["correct"][row].as_py()
+        fix = "use true/false, 1/0, pass/fail or yes/no, or a threshold: --accept 'correct>=1'"
+        if str(value).startswith("["):
+            fix = "if it lists a query's samples, use --from lists"
+        raise ValueError(f"{pool.table.place(row)}: the label is {value!r:.60}; {fix}")
     return found
 
 

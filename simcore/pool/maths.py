@@ -56,8 +56,10 @@ def _values(answer: str) -> list[complex] | None:
 
 
 def _evaluate(form: Any) -> list[complex]:
-    if isinstance(form, sympy.MatrixBase | sympy.Tuple | sympy.FiniteSet):
-        return [value for part in form for value in _evaluate(part)]
+    if isinstance(form, sympy.MatrixBase):
+        form = sympy.Tuple(*form.flat())
+    if isinstance(form, sympy.Tuple | sympy.FiniteSet):
+        return [value for part in form.args for value in _evaluate(part)]
     if isinstance(form, sympy.Interval):
         return _evaluate(form.start) + _evaluate(form.end)
     if isinstance(form, sympy.Equality):

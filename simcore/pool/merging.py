@@ -22,7 +22,8 @@ def merge_runs(
     if len(kinds) > 1:
         raise ValueError("a counts table cannot be merged with a table of samples")
     if kinds == {True}:  # a query's counts may stand once in a file
-        tables = [t.assign({"sample": constant(pa.array(np.zeros(t.size, int)))}) for t in tables]
+        zeros = [{"sample": constant(pa.array(np.zeros(t.size, int)))} for t in tables]
+        tables = [t if "sample" in t else t.assign(z) for t, z in zip(tables, zeros, strict=True)]
         renumber = [True] * len(tables)
     if len(tables) == 1:
         return tables[0]

@@ -39,8 +39,15 @@ ROLES = {
     role: [{spelling(name) for name in tier.split()} for tier in [role, *tiers]]
     for role, tiers in _NAMES.items()
 }
+# A list of a query's samples has a plural name, which is looked for last.
+for _tiers in (ROLES[role] for role in ("correct", "answer", "text")):
+    _tiers.append({name + end for tier in _tiers for name in tier for end in ("s", "list")})
 # These name the labels only where every value in the column is a label.
-LOOSE_LABELS = {"label", "result", "outcome", "verdict", "grade", "score", "reward", "inputstatus"}
+LOOSE_LABELS = {"inputstatus"} | {
+    name + end
+    for name in ("label", "result", "outcome", "verdict", "grade", "score", "reward")
+    for end in ("", "s")
+}
 HEADER_NAMES = {"correct", "passed", "iscorrect"}.union(
     *(tier for role in ("query_id", "sample", "answer", "text", "c") for tier in ROLES[role])
 )

@@ -6,7 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simcore.pool.cells import INVALID, MISSING, MISSING_WORDS, is_number, labels, plain_text
+from simcore.pool.cells import (
+    INVALID,
+    MISSING,
+    MISSING_WORDS,
+    encode,
+    is_number,
+    is_text,
+    labels,
+    plain_text,
+)
 from simcore.pool.table import Table
 
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
@@ -16,12 +25,12 @@ _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def looks_numeric(column: pa.Array) -> bool:
-    """Whether a column holds numbers. Digits with a leading zero are a code, and stay text."""
+    """Whether most of a column is numbers. Digits with a leading zero are a code, not one."""
     if is_number(column.type) or column.type == pa.bool_() or pa.types.is_nested(column.type):
         return is_number(column.type)
     cells, _ = _tidy(plain_text(column))
     digits = pc.match_substring_regex(pc.replace_substring_regex(cells, "[.,]", ""), _PLAIN)
-    return bool(pc.all(digits).as_py()) and not _has(cells, r"^0\d").any()
+    return (pc.mean(digits).as_py() or 0) > 0.5 and not _has(cells, r"^0\d").any()
 
 
 def numbers(table: Table, name: str) -> np.ndarray:
@@ -41,6 +50,13 @@ def numbers(table: Table, name: str) -> np.ndarray:
 def whole_numbers(table: Table, name: str) -> np.ndarray:
     """A column of integers from 0 up, with no gaps."""
     column = table[name]
+    if is_text(column.type):  # a whole number's only mark is that between thousands
+        mark, (codes, texts) = "." if table.decimal_comma else ",", encode(column)
+        if (
+            codes.min() >= 0
+            and _has(texts, rf"^(\d{{1,15}}|[1-9]\d?\d?(\{mark}\d{{3}}){{1,4}})$").all()
+        ):
+            return pc.replace_substring(texts, mark, "").cast(pa.int64()).to_numpy()[codes]
     exact = pa.types.is_integer(column.type) and not column.null_count
     values = column.to_numpy() if exact else numbers(table, name)
     good = (values >= 0) & (values < 2**53)
@@ -84,7 +100,7 @@ def _parse(table: Table, name: str) -> pa.Array:
 
 def _tidy(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """Cells without spaces and percent signs, null where missing; and which were percentages."""
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKD")))
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
     percent = _has(cells, r"\d\pZ?%$")
     cells = pc.replace_substring_regex(cells, r"(\d)(\pZ?%$|[\pZ'\x{2019}](\d\d\d))", r"\1\3")

@@ -63,8 +63,11 @@ def _suits(table: Table, role: str, column: str) -> bool:
     if role in ("sample", "n", "c", "logprob", "n_tokens"):
         return column in table.numeric or (role == "sample" and looks_numeric(table[column][:1]))
     if role in ("source", "status"):
-        words = {word.casefold() for word in encode(table[column])[1].to_pylist()}
-        return bool(words & set(SOURCES)) if role == "source" else "ok" in words or not words
+        codes, texts = encode(table[column])
+        words = {word.casefold() for word in texts.to_pylist()}
+        if role == "source":
+            return bool(words & set(SOURCES))
+        return "ok" in words or bool((codes < 0).mean() > 0.5)  # an empty status is "ok"
     return True
 
 

@@ -41,7 +41,9 @@ def drop_remarks(table: Table, name: str) -> Table:
     remark[end:] = True
     if not remark.any():
         return table
-    log.warning("Skipped %s: no sample (%d in all)", table.place(remark.argmax()), remark.sum())
+    log.warning(
+        "Skipped %s: no sample (%d in all)", table.place(int(remark.argmax())), remark.sum()
+    )
     return table.take(np.flatnonzero(~remark))
 
 

@@ -248,3 +248,29 @@ def test_a_failed_write_leaves_the_old_file(write, monkeypatch):
     with pytest.raises(OSError, match="disk full"):
         write_pool(read_pool(FRAME), path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_answers_that_only_look_alike_get_a_notice_and_can_be_joined(caplog):
+    answers = ["Z\u00fcrich", "Zu\u0308rich", "z\u00fcrich.", "Bern", "Bern"]
+    rows = pd.DataFrame({"id": 1, "answer": answers, "correct": [1, 1, 1, 0, 0]})
+    assert curve(rows, "vote").failure[4] == pytest.approx(0.5)
+    assert "--answers loose" in caplog.text
+    assert curve(read_pool(rows, answers="loose"), "vote").failure[4] == pytest.approx(0)
+
+
+@pytest.mark.parametrize("text", ['id,n,c\na,"2,000","1,200"\n', "id;n;c\na;2.000;1.200\n"])
+def test_counts_may_group_their_thousands(text, write):
+    pool = read_pool(write(text))
+    assert (pool.sizes.tolist(), pool.successes.tolist()) == ([2000], [1200])
+
+
+def test_counts_of_several_files_add_up_and_can_be_stored(write, tmp_path):
+    paths = [write(f"id,n,correct\na,5,{c}\n", f"{c}.csv") for c in (1, 2)]
+    write_pool(read_pool(paths), tmp_path / "both.parquet")
+    pool = read_pool(tmp_path / "both.parquet")
+    assert (pool.sizes.tolist(), pool.successes.tolist()) == ([10], [3])
+
+
+def test_a_spoilt_score_is_named_not_passed_over(write, run, caplog):
+    assert run("curve", write(CLEAN.replace("1.25", "#DIV/0!"))).exit_code == 0
+    assert "line 3: 'reward' is '#DIV/0!'" in caplog.text

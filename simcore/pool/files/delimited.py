@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 BLOCK_CHARACTERS = 1 << 21
 MAX_CELL_CHARACTERS = 1 << 26
 # A comment, a rule, or a sentence that has no separator in it.
-_NOTE = re.compile(r"#.*|[-=_*\s]+|.*\S[\s:=].*", re.DOTALL)
+_NOTE = re.compile(r"(#|```).*|[-=_*\s]+|.*\S[\s:=].*", re.DOTALL)
 
 
 def read_delimited(source: Source, known: Collection[str]) -> Table:

@@ -22,7 +22,8 @@ Numbered = Iterator[tuple[int, Any]]
 
 BATCH_ROWS = 4096
 MAX_DOCUMENT_CHARACTERS = 1 << 30
-_OBJECT_LINE = re.compile(r"""\s*\{\s*["'][^"']""")
+_OBJECT_LINE = re.compile(r'\s*\{\s*"[^",;\t]')
+_REMARKS = re.compile(r"(\s*(//|#|```).*\n)*")
 _DOCUMENT = re.compile(r"""\s*(\{\s*["'}]|\[\s*([\[\]{]|(\d|true|false)\w*\s*,))""")
 _SPACE = re.compile(r"\s*")
 
@@ -46,6 +47,8 @@ def json_records(source: Source) -> Records | None:
     lines = [line for line in re.split(r"[\r\n]", head) if line.strip()]
     opens = bool(_DOCUMENT.match(head))
     if not opens and not any(map(_OBJECT_LINE.match, lines[:10])):
+        if _DOCUMENT.match(_REMARKS.sub("", head, count=1)):
+            raise ValueError(f"{source.name}, line 1: JSON allows no comment or fence; remove it")
         return None
     with source.open_text() as stream:
         first, *rest = itertools.islice(filter(str.strip, stream), 2)

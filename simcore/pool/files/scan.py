@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from simcore.pool.cells import join
+from simcore.pool.cells import TEXT, join
 from simcore.pool.numbers import looks_numeric
 from simcore.pool.table import Loader, Table, constant
 
@@ -39,7 +39,7 @@ def scanned_table(scan: Scan, *, name: str, unit: str, decimal_comma: bool = Fal
         numbered.append(numbers.astype(np.int32))
         for key, kept in pieces.items():
             if kept is not None:
-                kept.append(columns.get(key, pa.nulls(len(numbers))))
+                kept.append(_compact(columns.get(key, pa.nulls(len(numbers)))))
                 weights[key] += kept[-1].nbytes
                 if weights[key] > max(KEPT_BYTES, KEPT_BYTES_A_ROW * size):
                     pieces[key] = None
@@ -57,6 +57,14 @@ def scanned_table(scan: Scan, *, name: str, unit: str, decimal_comma: bool = Fal
     return Table(
         loaders, size, lambda row: f"{name}, {unit} {lines[row]}", frozenset(numeric), decimal_comma
     )
+
+
+def _compact(piece: pa.Array) -> pa.Array:
+    """Short text with each distinct value held once, where that saves memory."""
+    if piece.type != TEXT or piece.nbytes > KEPT_BYTES_A_ROW * len(piece):
+        return piece
+    coded = piece.dictionary_encode()
+    return coded if coded.nbytes < piece.nbytes else piece
 
 
 def _rescan(scan: Scan, key: str) -> pa.Array:
