@@ -23,7 +23,7 @@ from simcore.pool.merging import merge_runs
 from simcore.pool.names import HEADER_NAMES
 from simcore.pool.pool import Pool
 from simcore.pool.roles import assign_roles
-from simcore.pool.rows import drop_remarks, number_queries, qualify_ids
+from simcore.pool.rows import drop_remarks, number_queries, qualify_ids, refuse_mixtures
 from simcore.pool.store import write_pool
 from simcore.pool.table import Table, listing, spelling
 
@@ -39,6 +39,7 @@ def read_pool(
     per_query: int | None = None,
     where: str | None = None,
     by: str | None = None,
+    mixed: bool = False,
     filter: str | None = None,
     gold: str | Mapping[Any, Any] | None = None,
     answers: str = "text",
@@ -65,6 +66,8 @@ def read_pool(
         A condition that rows must meet to be read, such as ``"model=='small'"``.
     by
         A group column within which query ids repeat, such as the language.
+    mixed
+        Whether one query may have samples of several models, languages, data sets or splits.
     filter
         Which of lm-evaluation-harness's filters to read.
     gold
@@ -96,11 +99,15 @@ def read_pool(
     tables = [_samples(reading, chosen, per_query, where, filter) for reading in readings]
     names = [reading.name for reading in readings]
     table = merge_runs(tables, names, renumber=[r.format != "table" for r in readings], by=by)
+    if by is not None:
+        table = qualify_ids(table, table.find(by))
+    if not mixed and not (len(readings) == 1 and readings[0].description):
+        refuse_mixtures(table)
     options = {"accept": accept, "where": where, "filter": filter, "columns": columns}
     options |= {"gold": chosen.get("gold") or (gold and "by query id")}
     options |= {"answers": answers if answers != "text" else None}
     pool = replace(
-        assemble(qualify_ids(table, table.find(by)) if by else table),
+        assemble(table),
         censored=_is_censored(readings) if censored is None else bool(censored),
         provenance=_provenance(readings, {key: value for key, value in options.items() if value}),
     )

@@ -29,6 +29,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--column": {"metavar": "ROLE=NAME", "multiple": True, "help": "As in query_id=problem."},
     "--per-query": {"type": click.IntRange(1), "help": "Rows a query, if no column names it."},
     "--where": {"metavar": "CONDITION", "help": "Read only these rows, as in \"split=='dev'\"."},
+    "--mixed": {"is_flag": True, "help": "Pool the samples of several models or splits."},
     "--filter": {"metavar": "NAME", "help": "Which filter of lm-evaluation-harness to read."},
     "--min-samples": {"type": click.IntRange(1), "help": "Drop queries with fewer samples."},
     "--censored": {"is_flag": True, "help": "Queries were sampled until their first success."},

@@ -51,6 +51,8 @@ def _samples(record: Record) -> Iterator[Record]:
     (size,) = lengths
     lists = {k: v for k, v in every.items() if len(v) == size and v not in nested}
     query = _query_fields(record)
+    if not size:
+        yield query | {"sample": 0, "status": "no samples"}
     for sample in range(size):
         row = query | {key: _cell(values[sample]) for key, values in lists.items()}
         row |= nested[0][sample] if nested else {}

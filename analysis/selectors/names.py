@@ -43,7 +43,7 @@ def usual_selectors(pool: Pool, *, quality: str | None = None) -> list[str]:
         return names
     names += ["vote"] * ("answer" in pool.table)
     judges = [*pool.provenance.get("label_columns", []), "input_correct"]
-    judges += pool.table.matches(quality) if quality else []
+    judges += [pool.table.find(quality)] if quality else []
     for name in sorted(pool.table.numeric - {"sample", *pool.score_names}):
         try:
             pool.scores(name)

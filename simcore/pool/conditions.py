@@ -110,8 +110,8 @@ class _Parser:
             # A float32 0.7 is below the float64 one, and is meant to equal it.
             narrow = table[name].type == pa.float32() and abs(float(word)) < 1e38
             return _truth(test(values, (np.float32 if narrow else float)(word)), np.isnan(values))
-        other = self.column(word) if table.matches(word.strip("`")) else None
-        if other and {name, other} <= table.numeric:
+        other = self.column(word) if table.knows(word.strip("`")) else None
+        if other and {name, other} & table.numeric:
             left, right = numbers(table, name), numbers(table, other)
             return _truth(test(left, right), np.isnan(left) | np.isnan(right))
         if test not in (operator.eq, operator.ne) or (

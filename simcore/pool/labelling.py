@@ -42,7 +42,8 @@ def label(
             raise ValueError("the pool has no answers; name them with --column answer=NAME")
         pool = _with(pool, answer=constant(extract_all(pool.table["text"])))
     if "correct" in pool.table and (accept is not None or gold is not None):
-        pool = _with(pool, input_correct=pool.table.loader("correct"))
+        kept = {name: name for name in pool.table.names if name != "correct"}
+        pool = replace(pool, table=pool.table.rename(kept | {"input_correct": "correct"}))
     found = None
     if accept is not None:
         verdicts = evaluate(accept, pool.table)

@@ -51,6 +51,18 @@ LOOSE_LABELS = {"inputstatus"} | {
 HEADER_NAMES = {"correct", "passed", "iscorrect"}.union(
     *(tier for role in ("query_id", "sample", "answer", "text", "c") for tier in ROLES[role])
 )
+# Samples that differ in one of these come from different experiments.
+SETTINGS = {
+    "model",
+    "modelname",
+    "language",
+    "lang",
+    "dataset",
+    "benchmark",
+    "subset",
+    "split",
+    "task",
+}
 SUMMARY = re.compile(
     r"(grand |sub)?(totals?|sum|mean|average|avg|summary|overall|accuracy|pass@\d+|count|all)"
     r"(\s|:|$)",

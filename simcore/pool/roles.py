@@ -75,7 +75,7 @@ def _one_of(table: Table, role: str, columns: list[str], name: str) -> str | Non
     """The column for a role, where its rivals would all give the same result."""
     first, *rivals = columns
     if role == "query_id":
-        agree = all(_follows(table, first, c) and _follows(table, c, first) for c in rivals)
+        agree = all(follows(table, first, c) and follows(table, c, first) for c in rivals)
     elif role == "correct":
         agree = all(np.array_equal(labels(table[first]), labels(table[c])) for c in rivals)
     else:
@@ -89,7 +89,7 @@ def _one_of(table: Table, role: str, columns: list[str], name: str) -> str | Non
     return None
 
 
-def _follows(table: Table, column: str, key: str) -> bool:
+def follows(table: Table, column: str, key: str) -> bool:
     """Whether rows with the same key have the same value in a column."""
     values, (keys, distinct) = encode(table[column])[0], encode(table[key])
     last = np.zeros(len(distinct) + 1, values.dtype)
@@ -100,7 +100,7 @@ def _follows(table: Table, column: str, key: str) -> bool:
 def _is_gold(table: Table, roles: Mapping[str, str], answer: str) -> bool:
     """Data sets call the gold answer ``answer``, and put the model's beside it."""
     return spelling(answer) == "answer" and (
-        "query_id" not in roles or _follows(table, answer, roles["query_id"])
+        "query_id" not in roles or follows(table, answer, roles["query_id"])
     )
 
 
@@ -110,7 +110,7 @@ def _holds_labels(table: Table, roles: Mapping[str, str], column: str) -> bool:
         found = found[encode(table[roles["query_id"]])[0] >= 0]
         # A label that never varies within a query may be the gold class.
         graded = "answer" in roles or "text" in roles
-        if graded and spelling(column) == "label" and _follows(table, column, roles["query_id"]):
+        if graded and spelling(column) == "label" and follows(table, column, roles["query_id"]):
             return False
     return bool((found[:-1] != INVALID).all() and (found >= 0).any())
 

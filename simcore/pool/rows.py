@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simcore import arguments
-from simcore.pool.cells import TEXT, decode, encode, labels, plain_text
-from simcore.pool.names import SUMMARY
-from simcore.pool.table import Table, constant, listing
+from simcore.pool.cells import MISSING, TEXT, decode, encode, labels, plain_text
+from simcore.pool.names import SETTINGS, SUMMARY
+from simcore.pool.roles import follows
+from simcore.pool.table import Table, constant, listing, spelling
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +51,14 @@ def drop_remarks(table: Table, name: str) -> Table:
 def _is_total(table: Table, codes: np.ndarray, ids: pa.Array, row: int) -> bool:
     """A query may really be called ``sum``, so the row must also be unlike a sample."""
     word = ids[codes[row]].as_py()
-    if len(word) > 30 or not SUMMARY.match(word) or (codes == codes[row]).sum() > 1:
+    summary = len(word) <= 30 and SUMMARY.match(word)
+    if not (summary or " " in word) or (codes == codes[row]).sum() > 1:
         return False
+    label = labels(table["correct"][row : row + 1])[0] if "correct" in table else MISSING
     lone = len(ids) < table.size / 1.5  # the other queries have several rows
-    return lone or "correct" not in table or labels(table["correct"][row : row + 1])[0] < 0
+    if not summary:  # a footer
+        return bool(lone and "correct" in table and label == MISSING)
+    return lone or label < 0 or "total" in word.casefold()
 
 
 def _refuse_orphans(table: Table, idless: np.ndarray, end: int) -> None:
@@ -71,11 +76,20 @@ def _refuse_orphans(table: Table, idless: np.ndarray, end: int) -> None:
 
 def qualify_ids(table: Table, name: str) -> Table:
     """Where one id occurs under several values of a column, make those different queries."""
-    (queries, ids), (groups, _) = encode(table["query_id"]), encode(table[name])
-    last = np.zeros(len(ids), groups.dtype)
-    last[queries] = groups
-    if (last[queries] == groups).all():
+    if follows(table, name, "query_id"):
         return table
     parts = plain_text(table[name]).fill_null(""), plain_text(table["query_id"])
     joined = pc.binary_join_element_wise(*parts, pa.scalar("/", TEXT))
     return table.assign({"query_id": constant(joined)})
+
+
+def refuse_mixtures(table: Table) -> None:
+    """Refuse one query id under several models, say: their samples are not of one pool."""
+    for name in table.names:
+        if spelling(name) in SETTINGS and not follows(table, name, "query_id"):
+            values = encode(table[name])[1][:5].to_pylist()
+            raise ValueError(
+                f"one query's samples differ in {name!r} ({listing(values)}). Keep one with "
+                f"--where \"{name}=='{values[0]:.60}'\", set them side by side with --by {name}, "
+                "or pool them with --mixed"
+            )

@@ -47,6 +47,8 @@ class Table:
         Whether ``1,234`` is known to be a little over one.
     nested
         The columns whose cells are lists, in a table as it was read.
+    aliases
+        The present name of each renamed column, by the spelling of the name that it had.
     """
 
     loaders: Mapping[str, Loader]
@@ -55,6 +57,7 @@ class Table:
     numeric: frozenset[str] = frozenset()
     decimal_comma: bool = False
     nested: frozenset[str] = frozenset()
+    aliases: Mapping[str, str] = field(default_factory=dict)
     _loaded: dict[str, pa.Array] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -79,11 +82,17 @@ class Table:
             return [name]
         return [other for other in self.loaders if spelling(other) == spelling(name)]
 
+    def knows(self, name: str) -> bool:
+        """Whether a column has this name, or had it before it was renamed."""
+        return bool(self.matches(name)) or spelling(name) in self.aliases
+
     def find(self, name: str) -> str:
         """The table's own spelling of a column that the user named."""
         found = self.matches(name)
         if len(found) > 1:
             raise ValueError(f"column {name!r} is ambiguous: it could be {listing(found)}")
+        if not found and spelling(name) in self.aliases:
+            return self.aliases[spelling(name)]
         if not found:
             raise ValueError(f"there is no column {name!r}; the columns are {listing(self.names)}")
         return found[0]
@@ -94,10 +103,13 @@ class Table:
 
     def rename(self, names: Mapping[str, str]) -> "Table":
         """Keep the given columns, as ``{new name: present name}``."""
+        moved = {old: new for new, old in names.items()}
+        earlier = {alias: moved[old] for alias, old in self.aliases.items() if old in moved}
         return replace(
             self,
             loaders={new: self.loader(old) for new, old in names.items()},
             numeric=frozenset(new for new, old in names.items() if old in self.numeric),
+            aliases=earlier | {spelling(old): new for old, new in moved.items() if old != new},
         )
 
     def take(self, rows: np.ndarray) -> "Table":
@@ -144,4 +156,5 @@ def concatenate(tables: Sequence[Table]) -> Table:
         place,
         frozenset(names[spelling(name)] for table in tables for name in table.numeric),
         any(table.decimal_comma for table in tables),
+        aliases={old: names[spelling(new)] for t in tables for old, new in t.aliases.items()},
     )

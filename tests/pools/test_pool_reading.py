@@ -274,3 +274,38 @@ def test_counts_of_several_files_add_up_and_can_be_stored(write, tmp_path):
 def test_a_spoilt_score_is_named_not_passed_over(write, run, caplog):
     assert run("curve", write(CLEAN.replace("1.25", "#DIV/0!"))).exit_code == 0
     assert "line 3: 'reward' is '#DIV/0!'" in caplog.text
+
+
+def test_a_renamed_column_answers_to_its_old_name(write):
+    path = write("task_id,passed,total,num_tokens,source\na,3,5,1,web\na,5,5,2,web\n")
+    pool = read_pool(path, "passed==total")
+    assert curve(pool, "score:num_tokens", by="source").failure.tolist() == [0.5, 0]
+    assert curve(pool, "oracle", quality="passed").quality.tolist() == [4, 5]
+
+
+def test_two_models_are_not_pooled_unasked(write):
+    path = write("id,model,correct\na,x,1\na,y,0\n")
+    with pytest.raises(ValueError, match="differ in 'model'"):
+        read_pool(path)
+    assert read_pool(path, where="model=='y'").successes.tolist() == [0]
+    assert read_pool(path, by="model").successes.tolist() == [1, 0]
+    assert read_pool(path, mixed=True).sizes.tolist() == [2]
+
+
+def test_bare_quotes_in_tsv_swallow_no_rows(write):
+    texts = ['"Hi', '"So" he said', 'bye"']
+    path = write("id\tcorrect\ttext\n" + "".join(f"a\t1\t{text}\n" for text in texts))
+    assert read_pool(path).to_frame().text.tolist() == texts
+
+
+def test_a_footer_is_skipped_but_an_unlabelled_sample_is_not(write):
+    rows = "id,correct,answer\n" + "q 1,1,a\n" * 3
+    assert read_pool(write(rows + "Exported on Monday,,\n")).sizes.tolist() == [3]
+    with pytest.raises(ValueError, match="no label"):
+        read_pool(write(rows + "q 1,,\n"))
+
+
+def test_a_query_with_empty_lists_gets_a_notice(write, caplog):
+    pool = read_pool(write([{"id": 1, "correct": [1, 0]}, {"id": 2, "correct": []}]))
+    assert pool.samples.n_queries == 1
+    assert "1 of 2 queries remain" in caplog.text

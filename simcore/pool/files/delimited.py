@@ -66,7 +66,7 @@ def _batches(source: Source, header: Header, skipped: set[int]) -> Iterator[Batc
     with source.open_text() as stream:
         done = sum(1 for _ in itertools.islice(stream, header.line))
         while lines := stream.readlines(BLOCK_CHARACTERS):
-            rows, ends = _split(lines, stream, header.separator, source.name, done)
+            rows, ends = _split(lines, stream, header, source.name, done)
             numbers, done = np.r_[done, ends[:-1]] + 1, int(ends[-1])
             cells = pc.utf8_trim_whitespace(rows.flatten())
             offsets = rows.offsets.to_numpy()
@@ -101,22 +101,26 @@ def _is_note(cells: list[str], header: Header) -> bool:
     words = [cell.lstrip("\ufeff") for cell in cells if cell]
     if words == [name for name in header.names if name]:
         return True
-    if len(words) == 1 and _NOTE.fullmatch(words[0]):
+    if len(cells) == 1 and _NOTE.fullmatch(words[0]):
         return True
     misshapen = len(words) == 1 or len(cells) != len(header.names)
     return misshapen and bool(words[0].startswith("#") or SUMMARY.match(words[0]))
 
 
 def _split(
-    lines: list[str], stream: IO[str], separator: str, name: str, done: int
+    lines: list[str], stream: IO[str], header: Header, name: str, done: int
 ) -> tuple[pa.Array, np.ndarray]:
     """The rows that start in these lines, as lists of cells, and the line on which each ends."""
-    block = pa.array(lines, TEXT)
+    block, separator = pa.array(lines, TEXT), header.separator
+    ends = done + 1 + np.arange(len(lines))
     if not pc.any(pc.match_substring(block, '"')).as_py():  # no quotes: Arrow splits it faster
-        ends = done + 1 + np.arange(len(lines))
         if separator == " ":
             return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(block)), ends
         return pc.split_pattern(pc.ascii_rtrim(block, "\n"), separator), ends
+    # Most TSV is written without quoting, so a quote that opens a cell need not close it.
+    if separator == "\t" and _are_whole_rows(lines, len(header.names)):
+        cells = [[_unquoted(cell) for cell in line.rstrip("\n").split("\t")] for line in lines]
+        return pa.array(cells, pa.list_(TEXT)), ends
     reader = split_rows(itertools.chain(lines, stream), separator, strict=True)
     rows, read = [], [0]
     try:
@@ -129,3 +133,17 @@ def _split(
             f"({error})"
         ) from error
     return pa.array(rows, pa.list_(TEXT)), done + np.array(read[1:])
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    """Whether each line of TSV has all its cells, and the last one leaves no quoted cell open."""
+    final = lines[-1].rpartition("\t")[2]
+    left_open = final.startswith('"') and final.count('"') % 2
+    return not left_open and all(line.count("\t") == width - 1 or line == "\n" for line in lines)
+
+
+def _unquoted(cell: str) -> str:
+    quoted = (
+        len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    )
+    return cell[1:-1].replace('""', '"') if quoted else cell
