@@ -4,8 +4,12 @@ from .curves import curve as curve
 from .diagnostics import diagnose as diagnose
 from .fitting import Fit as Fit
 from .fitting import fit as fit
+from .forecasting.backtest import backtest as backtest
+from .forecasting.forecast import forecast as forecast
 from .reading import Pool as Pool
 from .reading import read_pool as read_pool
 from .reading import write_pool as write_pool
 from .report.page import write_report as write_report
+from .stressing.page import write_stress_report as write_stress_report
+from .stressing.run import stress as stress
 from .validation import validate as validate

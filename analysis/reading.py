@@ -94,7 +94,7 @@ def read_pool(
     if isinstance(gold, str):
         chosen["gold"], gold = gold, "gold"
     if per_query is not None:
-        chosen["query_id"] = ""
+        chosen["query_id"] = "query_id"
     readings = _read(data, format, HEADER_NAMES | {spelling(name) for name in chosen.values()})
     tables = [_samples(reading, chosen, per_query, where, filter) for reading in readings]
     names = [reading.name for reading in readings]
@@ -173,13 +173,13 @@ def _samples(
         table = choose_filter(table, filter, name)
     elif filter is not None:
         raise ValueError(f"{name} is not from lm-evaluation-harness; choose rows with --where")
+    if per_query is not None:
+        table = number_queries(table, per_query, name)
     if where is not None:
         table = table.take(np.flatnonzero(evaluate(where, table).truth == YES))
         if not table.size:
             raise ValueError(f"no row of {name} meets {where!r}")
     table = assign_roles(table, chosen, name=name, guess=reading.description is None)
-    if per_query is not None:
-        table = number_queries(table, per_query, name)
     return drop_remarks(table, name)
 
 

@@ -1,6 +1,8 @@
 """Curves on real-sized pools: beside scorio, and at scale. Exits 1 if a target is missed.
 
 python benchmarks/pools.py [peers] [selectors] [scale]
+
+Times are processor seconds of one thread, which other work on the machine changes little.
 """
 
 import json
@@ -21,11 +23,11 @@ from simcore import analysis
 # The command, in a process of its own so that its peak memory can be read (Linux).
 _CHILD = """
 import re, sys, time
-start = time.perf_counter()
+start = time.process_time()
 from simcore.cli import main
 main(sys.argv[1:], standalone_mode=False)
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-print([time.perf_counter() - start, int(peak) * 1024])
+print([time.process_time() - start, int(peak) * 1024])
 """
 
 
@@ -42,9 +44,9 @@ def seconds(run: Callable[[], object], repeats: int) -> float:
     """The best of several runs, so compilation is left out."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         run()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -78,6 +80,7 @@ def peers() -> bool:
 
 
 def selectors() -> bool:
+    """Each kind of selector, which has no target."""
     for queries, samples in (1000, 50), (500, 256):
         arrays = made_up(queries, samples)
         closeness = [-abs(row[:, None] - row) for row in arrays["reward"]]

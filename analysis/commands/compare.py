@@ -1,11 +1,12 @@
 """``simcore compare``."""
 
+from pathlib import Path
+
 import click
 
 from simcore.analysis import comparison
 from simcore.analysis.commands import inputs as options
 from simcore.analysis.commands.tables import print_by_n
-from simcore.commands.output import format_option
 from simcore.commands.sizes import parse_sizes
 
 
@@ -15,12 +16,8 @@ from simcore.commands.sizes import parse_sizes
     "--against", multiple=True, metavar="FILE", help="A second pool; repeat for more files."
 )
 @options.sizes_option
-@options.quality_option
 @options.plot_option
-@format_option
-@options.seed_option
-@options.threads_option
-@options.pool_inputs
+@options.measure_options
 def compare(
     inputs: options.Inputs,
     select: tuple[str, ...],
@@ -52,7 +49,10 @@ def compare(
     )
     names = {"first": first, "second": second}
     if against:
-        names = {"first": f"{first} on {inputs.files[0]}", "second": f"{second} on {against[0]}"}
+        left, right = Path(inputs.files[0]).name, Path(against[0]).name
+        if left == right:
+            left, right = inputs.files[0], against[0]
+        names = {"first": f"{first} on {left}", "second": f"{second} on {right}"}
     print_by_n([result.table], output_format, every=sizes is not None)
     lines = [f"First: {names['first']}. Second: {names['second']}. {result.queries} queries."]
     lines += [

@@ -6,7 +6,6 @@ from simcore.analysis import curves
 from simcore.analysis.commands import inputs as options
 from simcore.analysis.commands.tables import print_by_n
 from simcore.analysis.selectors.names import usual_selectors
-from simcore.commands.output import format_option
 from simcore.commands.sizes import parse_sizes
 
 
@@ -14,12 +13,8 @@ from simcore.commands.sizes import parse_sizes
 @options.select_option
 @options.sizes_option
 @options.by_option
-@options.quality_option
 @options.plot_option
-@format_option
-@options.seed_option
-@options.threads_option
-@options.pool_inputs
+@options.measure_options
 def curve(
     inputs: options.Inputs,
     select: tuple[str, ...],

@@ -11,6 +11,7 @@ import click
 
 from simcore.analysis.formats.registry import FORMATS
 from simcore.analysis.reading import read_gold, read_pool
+from simcore.commands.output import format_option
 from simcore.pool.answers import MODES
 from simcore.pool.labelling import MISSING_LABELS
 from simcore.pool.pool import Pool
@@ -105,6 +106,11 @@ def pool_inputs(command: Callable[..., None]) -> Callable[..., None]:
     for flag, settings in reversed(_OPTIONS.items()):
         click.option(flag, **settings)(run)
     return click.argument("files", metavar="POOL...", nargs=-1, required=True)(run)
+
+
+def measure_options(command: Callable[..., None]) -> Callable[..., None]:
+    """`pool_inputs`, and the options of every command that measures curves."""
+    return quality_option(format_option(seed_option(threads_option(pool_inputs(command)))))
 
 
 class _Once(logging.Filter):

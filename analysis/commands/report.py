@@ -5,20 +5,16 @@ import click
 from simcore.analysis.commands import inputs as options
 from simcore.analysis.plots.canvas import FILE_TYPES
 from simcore.analysis.report.page import write_report
-from simcore.commands.output import format_option, print_rows
+from simcore.commands.output import print_rows
 
 
 @click.command()
 @click.option("--out", metavar="FILE", default="report.html", show_default=True, help="The page.")
 @options.select_option
 @options.by_option
-@options.quality_option
 @click.option("--figures", metavar="FOLDER", help="Save each figure there as a file too.")
 @click.option("--figure-type", type=click.Choice(FILE_TYPES), default="png", show_default=True)
-@format_option
-@options.seed_option
-@options.threads_option
-@options.pool_inputs
+@options.measure_options
 def report(
     inputs: options.Inputs,
     out: str,

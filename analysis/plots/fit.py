@@ -36,7 +36,9 @@ def plot_fit(fit: Fit, *, ax: Axes, trials: int = 200_000, rng: Seed = 0) -> Non
         Line2D([], [], color="0.5", label="fitted law"),
         Line2D([], [], color="0.5", marker="s", mfc="none", linestyle="", label="law, simulated"),
     ]
-    ax.legend(handles=handles, frameon=False, ncols=2, loc="upper right")
+    ax.legend(
+        handles=handles, frameon=False, ncols=5, loc="upper center", bbox_to_anchor=(0.5, -0.13)
+    )
     values = [
         f"{name} {value:.3g}{'*' * (name in fit.on_bound)}" for name, value in fit.params.items()
     ]

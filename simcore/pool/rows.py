@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 def number_queries(table: Table, per_query: int, name: str) -> Table:
     """Give each run of ``per_query`` rows an id."""
     per_query = arguments.whole("per_query", per_query, 1, arguments.MAX_N)
+    if table.matches("query_id"):
+        raise ValueError(f"{name} has a query_id column, so it takes no number of rows a query")
     if table.size % per_query:
         raise ValueError(f"{name} has {table.size} rows, which is no multiple of {per_query}")
     return table.assign({"query_id": constant(pa.array(np.arange(table.size) // per_query))})

@@ -309,3 +309,9 @@ def test_a_query_with_empty_lists_gets_a_notice(write, caplog):
     pool = read_pool(write([{"id": 1, "correct": [1, 0]}, {"id": 2, "correct": []}]))
     assert pool.samples.n_queries == 1
     assert "1 of 2 queries remain" in caplog.text
+
+
+def test_rows_are_given_their_queries_before_any_is_left_out(write):
+    path = write("comet length\n0.9 1\n0.9 9\n0.1 9\n0.1 1\n")
+    pool = read_pool(path, "comet>0.5", per_query=2, where="length<5")
+    assert pool.successes.tolist() == [1, 0]

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 Record = dict[str, Any]
 Numbered = Iterator[tuple[int, Any]]
 
-BATCH_ROWS = 4096
+# Few enough that their objects are freed before the garbage collector looks at them.
+BATCH_ROWS = 300
 MAX_DOCUMENT_CHARACTERS = 1 << 30
 _OBJECT_LINE = re.compile(r'\s*\{\s*"[^",;\t]')
 _REMARKS = re.compile(r"(\s*(//|#|```).*\n)*")
