@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from simcore.gen.backends.tokens import Tokens
+from simcore.gen.backends.tree import cache_keyword
 from simcore.gen.extras import require
 
 
@@ -13,12 +14,10 @@ class RowDecoder:
 
     def __init__(self, network: Any) -> None:
         self._torch, self._network = require("torch", "transformers"), network
-        accepted = inspect.signature(network.forward).parameters
-        if "past_key_values" not in accepted:
-            raise ValueError(f"{type(network).__name__} keeps no key-value cache; run it with vLLM")
-        self._options = {"use_cache": True} | (
-            {"logits_to_keep": 1} if "logits_to_keep" in accepted else {}
-        )
+        self._keyword = cache_keyword(network)
+        self._options: dict[str, Any] = {"use_cache": True}
+        if "logits_to_keep" in inspect.signature(network.forward).parameters:
+            self._options["logits_to_keep"] = 1
 
     def start(self, prompts: Sequence[Tokens]) -> Any:
         self._cache: Any = None
@@ -44,6 +43,6 @@ class RowDecoder:
         if self._network.config.is_encoder_decoder:
             encoded = self._encoded.expand(len(tokens), -1, -1)
             inputs = {"decoder_input_ids": tokens, "encoder_outputs": (encoded,)}
-        output = self._network(**inputs, past_key_values=self._cache, **self._options)
-        self._cache = output.past_key_values
+        output = self._network(**inputs, **{self._keyword: self._cache}, **self._options)
+        self._cache = output[self._keyword]
         return output.logits[:, -1]

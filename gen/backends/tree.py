@@ -5,7 +5,6 @@ position is its depth. The opening that prompts share stays cached from one batc
 """
 
 import inspect
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,8 +29,18 @@ def suits(network: Any) -> bool:
     )
 
 
+def cache_keyword(network: Any) -> str:
+    """transformers renamed this argument, and the output's field, during its fifth version."""
+    accepted = inspect.signature(network.forward).parameters
+    if not (names := [name for name in ("cache", "past_key_values") if name in accepted]):
+        raise ValueError(f"{type(network).__name__} keeps no key-value cache; run it with vLLM")
+    return names[0]
+
+
 def shared_length(sequences: Sequence[Tokens]) -> int:
-    return len(os.path.commonprefix(sequences))  # type: ignore[arg-type]
+    """The length of the opening that they all have."""
+    first, last = min(sequences), max(sequences)
+    return next((i for i, token in enumerate(first) if token != last[i]), len(first))
 
 
 def _growing_cache() -> Any:
@@ -70,7 +79,7 @@ class TreeDecoder:
 
     def __init__(self, network: Any) -> None:
         self._torch, self._network = require("torch", "transformers"), network
-        self._cache = _growing_cache()
+        self._cache, self._keyword = _growing_cache(), cache_keyword(network)
         self._trunk: Tokens = ()  # the cache's first tokens, which every node sees
         self._prompts: Sequence[Tokens] = ()
 
@@ -129,7 +138,7 @@ class TreeDecoder:
             input_ids=tokens[None].to(device),
             position_ids=depths[None].to(device),
             attention_mask=mask.masked_fill_(~seen.to(device), torch.finfo(dtype).min)[None, None],
-            past_key_values=self._cache,
             use_cache=True,
             logits_to_keep=wanted.to(device),
+            **{self._keyword: self._cache},
         ).logits[0]

@@ -12,6 +12,7 @@ _MARK = re.compile(r"answer(?:\W{0,3}\bis\b\W?|\**\s?:)|^####", re.IGNORECASE | 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,30}(?!\d)|\d{1,100})(?:\.\d{1,100})?|\.\d{1,100}"
 _NUMBER = re.compile(rf"((?<![\w)])-)?\$?({_DIGITS})(?:/({_DIGITS})|[eE]([-+]?\d\d?)\b)?")
 _YES_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+_VERDICT = re.compile(r"^[^\w\n]*(yes|no|true|false) *(?:[^\w\s]|$)", re.IGNORECASE | re.MULTILINE)
 # A letter counts where it stands alone: "A dog" and "I think" name no option.
 _LETTER = re.compile(r"\W*(?:(?i:option|choice)\W+)?([A-Za-z])(?:[.):,*\]}]|\s+-|\s+is\b|\s*$)")
 _FENCED = re.compile(r"```[^\n`]*\n(.*?)(?:```|\Z)", re.DOTALL)
@@ -42,7 +43,7 @@ def extract(
     if kind == "math":
         return (boxed(text) or _first_line(stated or "").rstrip(".")).strip("$ ") or None
     if kind == "yes-no":
-        opening = re.match(r"\W*(yes|no|true|false)\s*(?:[^\w\s]|$)", stated or text, re.I | re.M)
+        opening = _VERDICT.search(stated or text)
         words = re.findall(r"\w+", stated or "")[:1] or (opening.groups() if opening else [""])
         return as_yes_no(words[0])
     if stated and (first := _NUMBER.search(_plain(stated))):
@@ -59,7 +60,7 @@ def gold_forms(kind: str, gold: Sequence[str], choices: Sequence[str] = ()) -> s
         "yes-no": as_yes_no,
         "choice": lambda text: as_choice(text, choices),
     }.get(kind, str)
-    return {form for form in map(read, gold) if form}  # type: ignore[arg-type]
+    return {form for form in map(read, gold) if form}
 
 
 def program(text: str) -> str:

@@ -113,7 +113,7 @@ def _table(rows: list[Row], task: Task) -> Table:
         if column.null_count == len(rows) and (name != "answer" or kind in UNLABELLED):
             del columns[name]
     gold = "reference" if kind == "translation" else "gold"
-    facts = {
+    facts: dict[str, list[str | None]] = {
         "split": [query.split for query in task.queries],
         "question": [query.question for query in task.queries],
         "prompt": [task.request(query) for query in task.queries],

@@ -27,7 +27,7 @@ def find_columns(pool: Pool, scorer: Scorer, chosen: Mapping[str, str]) -> dict[
         usual = (n for n in _COLUMNS.get(name, [name]) if n == "query_id" or pool.table.matches(n))
         if (column := chosen.get(name) or next(usual, None)) is None:
             raise ValueError(
-                f"{scorer.name} needs each row's {name}; name its column with --column {name}=NAME. "
+                f"{scorer.name} needs each row's {name}; name it with --column {name}=NAME. "
                 f"The columns are {listing(pool.table.names)}"
             )
         found[name] = column if column == "query_id" else pool.table.find(column)

@@ -106,7 +106,7 @@ def _is_due(pool: Pool, scorer: Scorer, columns: Mapping[str, str]) -> bool:
         <= pool.provenance.get("scores", {}).get(name, {}).items()
     ):
         raise ValueError(
-            f"the pool has {name!r} from another scorer; use NAME=SCORER, or replace it with --force"
+            f"another scorer made {name!r}; use NAME=SCORER, or replace it with --force"
         )
     log.warning("The pool already has %r", name)
     return False

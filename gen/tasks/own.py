@@ -93,6 +93,11 @@ def _is_query(record: Record, inputs: list[str]) -> bool:
 def _aliases(record: Record, key: str | None) -> tuple[str, ...]:
     found = [text for name in (key, "aliases") if name for text in _items(record, name)]
     if record.decimal_comma:
+        if doubts := [text for text in found if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text)]:
+            raise ValueError(
+                f"{record.place}: {doubts[0]} may be thousands or decimals; "
+                "write it with no separator, or with a fourth decimal"
+            )
         found = [re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text) for text in found]
     return tuple(found)
 
@@ -115,9 +120,11 @@ def _kind(columns: list[str], golds: list[tuple[str, ...]]) -> str:
         return "none"
     if {"choices", "options"} & set(columns):
         return "choice"
-    if all(as_number(text) and not re.match(r"0\d", text) for text in given):
+    # By majority: one stray cell is then refused, and does not change how the rest are graded.
+    padded = any(re.match(r"0\d", text) for text in given)
+    if 2 * sum(bool(as_number(text)) for text in given) > len(given) and not padded:
         return "number"
-    return "yes-no" if all(map(as_yes_no, given)) else "text"
+    return "yes-no" if 2 * sum(bool(as_yes_no(text)) for text in given) > len(given) else "text"
 
 
 def _query(record: Record, id: str, question: str, gold: tuple[str, ...], answers: str) -> Query:

@@ -50,16 +50,18 @@ def mbpp(record: Record, number: str) -> Iterator[Query]:
 
 
 def mbpp_plus(record: Record, number: str) -> Iterator[Query]:
-    """MBPP's assertions, and further inputs on which a program must match the reference."""
-    question = record.need("prompt").strip('"\n').partition("\nassert ")[0]
+    """The prompt's assertion, and inputs on which a program must match the reference."""
+    question, _, shown = record.need("prompt")[3:-3].strip().partition("\nassert ")
     name, reference = record.need("entrypoint"), record.need("canonicalsolution")
-    query = tested(record.text("taskid") or number, question, record.need("assertion"), reference)
-    examples = _arguments(query.checks["tests"], name)
+    query = tested(
+        record.text("taskid") or number, question, f"import math\nassert {shown}", reference
+    )
+    examples = _arguments(record.need("assertion"), name)
     inputs = [
         [_restored(value, [e[i] for e in examples if i < len(e)]) for i, value in enumerate(values)]
         for values in [*record["baseinput"], *record["plusinput"]]
     ]
-    # The assertions show where only a result's truth or its members count, not the result itself.
+    # The assertion shows where only a result's truth or its members count, not the result itself.
     view = query.checks["probe"].partition("(")[0]
     rival = {
         "code": reference,
@@ -81,7 +83,7 @@ def _arguments(tests: str, name: str) -> list[list[Any]]:
     return found
 
 
-def _restored(value: Any, examples: list[Any]) -> Any:
+def _restored(value: Any, examples: list[Any], outer: type = list) -> Any:
     """A value from JSON, with the tuples, sets and complex numbers that its examples have."""
     if isinstance(value, dict):
         inner = [item for e in examples if isinstance(e, dict) for item in e.values()]
@@ -89,8 +91,8 @@ def _restored(value: Any, examples: list[Any]) -> Any:
     if isinstance(value, list):
         like = [e for e in examples if isinstance(e, list | tuple | set)]
         inner = [item for example in like for item in example]
-        kind = type(like[0]) if like else list
-        return kind(_restored(item, inner) for item in value)
+        kind: Any = type(like[0]) if like else outer
+        return kind(_restored(item, inner, kind) for item in value)
     if isinstance(value, str) and examples and all(type(e) in (int, complex) for e in examples):
         with contextlib.suppress(ValueError):
             return complex(value) if "j" in value else float(value)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simcore.gen.grading.words import normalise
 from simcore.gen.tasks.records import Record
 from simcore.gen.tasks.task import Query
 
@@ -14,7 +15,7 @@ _NAMES |= {"test": "test"}
 
 def marked_split(record: Record) -> str | None:
     """The split that a row names, if it names one."""
-    if (name := record.text("split").casefold()) and name not in _NAMES:
+    if (name := normalise(record.text("split"))) and name not in _NAMES:
         raise ValueError(f"{record.place}: split must be dev or test, got {name!r:.60}")
     return _NAMES.get(name)
 

@@ -1,0 +1,32 @@
+# Targets that involve real models. The Makefile includes this, and defines PYTHON, VENV and BIN.
+MODELS := .venv-models
+COMET := .venv-comet
+# The release that the tests are run with.
+TORCH ?= torch==2.13.0
+EXAMPLE := examples/pool.parquet
+
+.PHONY: example example-pool test-models comet-env test-comet
+
+example: $(VENV)/ready
+	$(BIN)/simcore report $(EXAMPLE) --out build/report.html
+
+example-pool: $(MODELS)/ready
+	$(MODELS)/bin/simcore generate examples/questions.jsonl --out $(EXAMPLE) \
+		--model HuggingFaceTB/SmolLM2-360M-Instruct -n 32 --shots 5 --max-tokens 16
+	$(MODELS)/bin/simcore score $(EXAMPLE) \
+		--with reranker=cross-encoder:cross-encoder/ms-marco-MiniLM-L6-v2
+
+test-models: $(MODELS)/ready
+	$(MODELS)/bin/pytest tests/gen -m models
+
+comet-env: $(COMET)/ready
+
+test-comet: $(COMET)/ready
+	$(COMET)/bin/pytest tests/gen -m comet
+
+$(MODELS)/ready: EXTRA := transformers
+$(COMET)/ready: EXTRA := comet
+$(MODELS)/ready $(COMET)/ready: setup.cfg pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile '$(TORCH)' --editable '.[$(EXTRA),test]'
+	touch $@
