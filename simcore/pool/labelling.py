@@ -57,8 +57,8 @@ def label(
     if answers != "text":
         written = pool.table["answer"]
         merge = loosen if answers == "loose" else partial(merge_equal, offsets=pool.offsets)
-        kept = {} if "input_answer" in pool.table else {"input_answer": constant(written)}
-        pool = _with(pool, answer=partial(merge, written), **kept)
+        before = {} if "input_answer" in pool.table else {"input_answer": constant(written)}
+        pool = _with(pool, answer=partial(merge, written), **before)
     return pool if found is None else _settle_missing(pool, found, missing_labels)
 
 
