@@ -8,7 +8,7 @@ EXAMPLE := examples/pool.parquet
 .PHONY: example example-pool test-models comet-env test-comet
 
 example: $(VENV)/ready
-	$(BIN)/simcore report $(EXAMPLE) --out build/report.html
+	$(BIN)/simcore report $(EXAMPLE) --law vote --out build/report.html
 
 example-pool: $(MODELS)/ready
 	$(MODELS)/bin/simcore generate examples/questions.jsonl --out $(EXAMPLE) \

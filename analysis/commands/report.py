@@ -12,6 +12,7 @@ from simcore.commands.output import print_rows
 @click.option("--out", metavar="FILE", default="report.html", show_default=True, help="The page.")
 @options.select_option
 @options.by_option
+@click.option("--law", metavar="SELECTOR", help="Set its fitted law beside its curve.")
 @click.option("--figures", metavar="FOLDER", help="Save each figure there as a file too.")
 @click.option("--figure-type", type=click.Choice(FILE_TYPES), default="png", show_default=True)
 @options.measure_options
@@ -21,6 +22,7 @@ def report(
     select: tuple[str, ...],
     by: str | None,
     quality: str | None,
+    law: str | None,
     figures: str | None,
     figure_type: str,
     output_format: str,
@@ -35,6 +37,7 @@ def report(
         select=select,
         by=by,
         quality=quality,
+        law=law,
         figure_folder=figures,
         figure_type=figure_type,
         rng=seed,

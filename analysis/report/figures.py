@@ -5,15 +5,21 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from simcore.analysis.fitting import Fit
 from simcore.analysis.plots.canvas import canvas, colours
 from simcore.analysis.plots.curves import curves_figure, plot_comparison
 from simcore.analysis.plots.diagnostics import plot_difficulty, plot_roc, plot_top_pick
+from simcore.analysis.plots.fit import plot_fit
 from simcore.analysis.report.study import Study
 
 
-def figures(study: Study) -> Iterator[tuple[str, Figure]]:
+def figures(study: Study, fit: Fit | None = None) -> Iterator[tuple[str, Figure]]:
     """Each figure, with a name that suits a file."""
     yield "curves", curves_figure({"": study.curves})
+    if fit is not None:
+        with canvas(size=(8, 4.8)) as figure:
+            plot_fit(fit, ax=figure.axes[0])
+        yield "law", figure
     if study.quality_curves:
         yield "quality", curves_figure({"": study.quality_curves})
     if study.groups:

@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 
 from simcore.analysis.curves import round_sizes
+from simcore.analysis.fitting import fit
 from simcore.analysis.plots.canvas import file_type, render, save
 from simcore.analysis.reading import as_pool
 from simcore.analysis.report.figures import figures
@@ -29,6 +30,7 @@ def write_report(
     select: str | Sequence[str] = (),
     by: str | None = None,
     quality: str | None = None,
+    law: str | None = None,
     figure_folder: str | os.PathLike[str] | None = None,
     figure_type: str = "png",
     rng: Seed = 0,
@@ -46,6 +48,8 @@ def write_report(
         The selectors beside the oracle and chance; by default all that the pool supports.
     by, quality
         Columns for curves by group and for mean quality, as in `curve`.
+    law
+        A selector whose curve is set beside the law that `fit` finds for it.
     figure_folder, figure_type
         Where to save the figures as files too, and as ``png``, ``svg`` or ``pdf``.
     """
@@ -59,8 +63,9 @@ def write_report(
         found = study(
             whole.samples, names, by=by, quality=quality, seed=seed_from(rng), threads=threads
         )
+    fitted = None if law is None else fit(found.pool, law)
     images = {}
-    for name, figure in figures(found):
+    for name, figure in figures(found, fitted):
         render(figure, stream := io.BytesIO(), "svg")
         images[name] = "data:image/svg+xml;base64," + base64.b64encode(stream.getvalue()).decode()
         if figure_folder is not None:
@@ -74,6 +79,7 @@ def write_report(
     environment.filters["percent"] = percent
     page = environment.get_template("page.html").render(
         study=found,
+        fit=fitted,
         findings=sentences,
         notices=list(dict.fromkeys(notices)),
         images=images,

@@ -19,3 +19,10 @@ def test_the_example_pool_is_its_questions_graded_as_today():
     assert [verdict["correct"] for verdict in grade("text", replies, None)] == rows[
         "correct"
     ].tolist()
+
+
+def test_the_report_sets_the_laws_beside_the_example(command, tmp_path):
+    page = tmp_path / "report.html"
+    options = "--select", "vote", "--law", "vote", "--out", page
+    assert command("report", EXAMPLES / "pool.parquet", *options).exit_code == 0
+    assert "The laws beside these samples" in page.read_text(encoding="utf-8")
