@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import logging
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -50,6 +53,9 @@ class Journal:
         """Drop records that are now safe in the pool."""
         self._run(f"DELETE FROM records WHERE topic IN ({','.join('?' * len(topics))})", *topics)
 
+    def topics(self) -> list[str]:
+        return [topic for (topic,) in self._run("SELECT DISTINCT topic FROM records")]
+
     def _run(self, statement: str, *values: str) -> sqlite3.Cursor:
         try:
             return self._file.execute(statement, values)
@@ -59,8 +65,10 @@ class Journal:
     def __enter__(self) -> "Journal":
         return self
 
-    def __exit__(self, *_: Any) -> None:
-        empty = self._run("SELECT 1 FROM records LIMIT 1").fetchall() == []
+    def __exit__(self, failure: Any, *_: Any) -> None:
+        empty = not self.topics()
         self._file.close()
         if empty:
             self.path.unlink(missing_ok=True)
+        elif failure:
+            log.warning("The work so far is in %s, and its command can be repeated", self.path)

@@ -87,12 +87,11 @@ class Client:
 
     def _learn(self, response: requests.Response, sent: dict[str, Any]) -> bool:
         """Note the optional fields that a refusal names, and say whether it names any."""
-        if response.status_code not in (400, 422) or not _REFUSAL.search(response.text):
+        text = response.text[:400].replace("\\n", " ")  # further on, some quote the whole request
+        if response.status_code not in (400, 422) or not _REFUSAL.search(text):
             return False
-        named = (
-            set(re.findall(r"\w+", response.text.replace("\\n", " "))) & set(sent) & set(_OPTIONAL)
-        )
-        if "max_completion_tokens" not in response.text or "context" in response.text:
+        named = set(re.findall(r"\w+", text)) & set(sent) & set(_OPTIONAL)
+        if "max_completion_tokens" not in text or "context" in text:
             named.discard("max_tokens")
         if "use_beam_search" in sent:
             named -= {"n", "logprobs"}

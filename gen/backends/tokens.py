@@ -18,7 +18,8 @@ class Codec:
     def __init__(self, model: Model) -> None:
         library = require("transformers", "transformers")
         self.revision = pinned_revision(model.name, model.revision)
-        self.pinned = {} if self.revision.startswith("files-") else {"revision": self.revision}
+        commit = None if self.revision.startswith("files-") else self.revision
+        self.pinned: dict[str, Any] = {"revision": commit, "trust_remote_code": False}
         self.tokenizer = library.AutoTokenizer.from_pretrained(model.name, **self.pinned)
         self.config = library.AutoConfig.from_pretrained(model.name, **self.pinned)
         self.chat = bool(self.tokenizer.chat_template) if model.chat is None else model.chat
@@ -28,7 +29,7 @@ class Codec:
         # the distribution.
         owners = [self.tokenizer, self.config.get_text_config()]
         with contextlib.suppress(OSError):
-            owners.append(library.GenerationConfig.from_pretrained(model.name, **self.pinned))
+            owners.append(library.GenerationConfig.from_pretrained(model.name, revision=commit))
         ends = [getattr(owner, "eos_token_id", None) for owner in owners]
         self.ends = {t for end in ends for t in (end if isinstance(end, list) else [end])} - {None}
 

@@ -17,9 +17,12 @@ class _Classifier:
     def __init__(self, name: str, device: str | None) -> None:
         library, device = require("transformers", "transformers"), pick_device(device)
         self.name, self.revision, self._warned = name, pinned_revision(name, None), False
-        self.tokenizer = library.AutoTokenizer.from_pretrained(name)
+        self.tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         self.network, report = library.AutoModelForSequenceClassification.from_pretrained(
-            name, dtype="float32" if device == "cpu" else "auto", output_loading_info=True
+            name,
+            dtype="float32" if device == "cpu" else "auto",
+            output_loading_info=True,
+            trust_remote_code=False,
         )
         if report["missing_keys"]:  # transformers would fill them with random numbers
             raise ValueError(

@@ -79,9 +79,10 @@ def score(
         due = [force or _is_due(pool, *pair) for pair in zip(chosen, inputs, strict=True)]
         for scorer, found, wanted in zip(chosen, inputs, due, strict=True):
             if wanted:
-                pool, topic = _add(pool, scorer, found, journal, force, progress)
+                pool = _add(pool, scorer, found, journal, force, progress)
                 write_pool(pool, target)
-                journal.forget(topic)
+                name = _column(scorer)
+                journal.forget(*(t for t in journal.topics() if t.startswith(f"{name}@")))
         if not target.exists():
             write_pool(pool, target)
     return pool
@@ -119,7 +120,7 @@ def _add(
     journal: Journal,
     afresh: bool,
     progress: bool | None,
-) -> tuple[Pool, str]:
+) -> Pool:
     name, items = _column(scorer), Items(pool, scorer, columns)
     measure, revision = scorer.load()
     recipe, recipes = (
@@ -127,7 +128,7 @@ def _add(
         pool.provenance.get("scores", {}),
     )
     known = partial.known(pool, name) if recipes.get(name) == recipe and not afresh else None
-    topic = digest([name, recipe, pool.offsets.tolist(), str(items.rows), items.texts])
+    topic = f"{name}@{digest([recipe, pool.offsets.tolist(), str(items.rows), items.texts])}"
     values = [np.array(part, float) for chunk in journal.read(topic) for part in chunk]
     with Meter(scorer.name, pool.n_queries - len(values), progress) as meter:
         for queries in items.chunks(len(values), _CELLS_AT_ONCE):
@@ -146,4 +147,4 @@ def _add(
     provenance = {**pool.provenance, "scores": {**recipes, name: recipe}}
     if {"reference", "gold", "correct"} & set(columns):  # it judges, and is no reranker
         provenance["label_columns"] = sorted({*provenance.get("label_columns", []), name})
-    return replace(pool, table=table, provenance=provenance), topic
+    return replace(pool, table=table, provenance=provenance)

@@ -2,6 +2,9 @@
 
 import functools
 
+from simcore.gen.backends import server
+from simcore.gen.backends.tokens import Codec
+
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -26,28 +29,40 @@ def forced(name, prompt, reply):
     return float(logits.double().log_softmax(-1)[range(len(reply)), list(reply)].sum())
 
 
-def check_pool(name, task, pool):
-    """Compare a pool's rows with forced passes, and return the sources that were compared.
+def listen(monkeypatch):
+    """Note the tokens behind each log probability: a text may have several spellings in tokens."""
+    heard, completion, choice = {}, Codec.completion, server._choice
 
-    A pool holds text, so a sample whose tokens are not its text's usual ones can't be compared.
-    Those are few, and mostly differ in their number of tokens.
-    """
+    def embedded(self, tokens, logprob, *rest):
+        heard[logprob] = list(tokens)
+        return completion(self, tokens, logprob, *rest)
+
+    def served(*given):
+        made, tokens = choice(*given)
+        heard[made.logprob] = [int(token.removeprefix("token_id:")) for token, _ in tokens]
+        return made, tokens
+
+    monkeypatch.setattr(Codec, "completion", embedded)
+    monkeypatch.setattr(server, "_choice", served)
+    return heard
+
+
+def check_pool(name, task, pool, heard):
+    """Compare every row with a forced pass."""
     tokenizer, queries, gaps = load(name)[0], {q.id: q for q in task.queries}, []
-    rows = pool.to_frame().drop_duplicates(["query_id", "source", "text", "n_tokens"])
-    for row in rows.itertuples():
-        prompt = task.prompt(queries[row.query_id])
+    rows = pool.to_frame()
+    assert set(rows["source"]) == {"sample", "greedy", "beam", "tail"}
+    assert not rows["cut_off"].all()
+    for row in rows.drop_duplicates("logprob").itertuples():
+        prompt, reply = task.prompt(queries[row.query_id]), heard[row.logprob]
         if tokenizer.chat_template:
             chat = list(prompt.messages)
             tokens = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
         else:
             tokens = tokenizer.encode(prompt.text)
-        reply = tokenizer.encode(row.text, add_special_tokens=False)
-        reply += [tokenizer.eos_token_id] * (not row.cut_off)
-        if len(reply) == row.n_tokens:
-            gaps.append((row.source, abs(forced(name, tokens, reply) - row.logprob)))
+        assert (len(reply), reply[-1] != tokenizer.eos_token_id) == (row.n_tokens, row.cut_off)
+        assert tokenizer.decode(reply, skip_special_tokens=True).split() == row.text.split()
+        gaps.append(abs(forced(name, tokens, reply) - row.logprob))
+    print(f"{len(gaps)} log probabilities agree within {max(gaps):.1e}")
     # float32 loses about 1e-5 a token; a missing end token or a temperature costs 1e-2 or more.
-    agreeing = [source for source, gap in gaps if gap < 1e-3]
-    assert len(agreeing) >= 0.8 * len(rows), gaps
-    assert all(gap < 1e-3 for source, gap in gaps if source == "greedy"), gaps
-    print(f"{len(agreeing)} of {len(rows)} agree, within {max(g for _, g in gaps if g < 1e-3):.1e}")
-    return set(agreeing)
+    assert max(gaps) < 1e-3, gaps

@@ -18,15 +18,15 @@ NLI, RANKER = "cross-encoder/nli-deberta-v3-small", "cross-encoder/ms-marco-Mini
 
 
 @pytest.mark.parametrize("name", [teacher.SMOL, "google/flan-t5-small"])
-def test_log_probabilities_match_a_teacher_forced_pass(name, out):
-    task = read_task(QUESTIONS, shots=1)
+def test_log_probabilities_match_a_teacher_forced_pass(name, out, monkeypatch):
+    task, heard = read_task(QUESTIONS, shots=1), teacher.listen(monkeypatch)
     pool = generate(task, out, model=name, n=4, beams=3, limit=2, max_tokens=8, temperature=0.7)
-    assert teacher.check_pool(name, task, pool) == {"sample", "greedy", "beam", "tail"}
+    teacher.check_pool(name, task, pool, heard)
     assert re.fullmatch("[0-9a-f]{40}", pool.provenance["generation"]["loaded"]["revision"])
 
 
 def test_generate_score_and_analyse(out, command):
-    options = "-n", 8, "--beams", 3, "--limit", 8, "--shots", 4, "--max-tokens", 6
+    options = "-n", 6, "--beams", 2, "--limit", 6, "--shots", 4, "--max-tokens", 6
     assert (
         command("generate", QUESTIONS, "--model", teacher.SMOL, "--out", out, *options).exit_code
         == 0

@@ -30,6 +30,7 @@ def served():
         port = free.getsockname()[1]
     words = f"serve {teacher.SMOL} --host 127.0.0.1 --port {port} --dtype float32 --enforce-eager"
     words += " --max-model-len 256 --max-num-seqs 16 --gpu-memory-utilization 0.2"
+    words += " --return-tokens-as-token-ids"
     # Defaults under which every sample would be the greedy answer, if they were let through.
     defaults = "--override-generation-config", '{"top_k": 1, "top_p": 0.01, "min_p": 0.99}'
     with subprocess.Popen(
@@ -53,9 +54,10 @@ def model(request):
     return request.getfixturevalue(request.param)
 
 
-def test_log_probabilities_match_a_teacher_forced_pass(model, out):
+def test_log_probabilities_match_a_teacher_forced_pass(model, out, monkeypatch):
+    heard = teacher.listen(monkeypatch)
     pool = generate(TASK, out, model=model, **RUN)
-    assert teacher.check_pool(teacher.SMOL, TASK, pool) == {"sample", "greedy", "beam", "tail"}
+    teacher.check_pool(teacher.SMOL, TASK, pool, heard)
     rows = pool.to_frame()
     assert rows["head_size"].max() > 0
     assert rows[rows["source"] == "sample"].groupby("query_id")["text"].nunique().max() > 1
