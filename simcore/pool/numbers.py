@@ -102,6 +102,7 @@ def _tidy(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """Cells without spaces and percent signs, null where missing; and which were percentages."""
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKD")))
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    cells = pc.replace_substring_regex(cells, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")
     percent = _has(cells, r"\d\pZ?%$")
     cells = pc.replace_substring_regex(cells, r"(\d)(\pZ?%$|[\pZ'\x{2019}](\d\d\d))", r"\1\3")
     return pc.if_else(pc.is_in(cells, pa.array(MISSING_WORDS, cells.type)), None, cells), percent

@@ -30,6 +30,7 @@ SAME = {
     "gzip": gzip.compress(CLEAN.encode()),
     "quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),
     "index": FRAME.to_csv(),
+    "accounting": CLEAN.replace("-2", "(2)").replace("0.5", "50%"),
     "semicolons": SPREADSHEET,
     "excel": "\ufeff" + f"My run;;;;\n;;;;\n{SPREADSHEET};;;;\n\n".replace("\n", "\r\n"),
     "title": "Results for each question and answer, second try\n\n" + CLEAN,
