@@ -62,3 +62,8 @@ def instance(name: str, value: Any, kind: type, example: str) -> None:
 def keep_real(model: Any, name: str, low: float, high: float, *, above: bool = False) -> None:
     """Check a field of a frozen model and make it a float, so that no kernel is compiled twice."""
     object.__setattr__(model, name, real(name, getattr(model, name), low, high, above=above))
+
+
+def device(name: Any) -> None:
+    if name not in ("cpu", "cuda"):
+        raise ValueError(f"device must be 'cpu' or 'cuda', got {name!r}")

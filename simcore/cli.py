@@ -10,6 +10,8 @@ import click
 COMMANDS = {
     "validate": ("simcore.analysis.commands", "Check every law against simulation."),
     "simulate": ("simcore.commands", "Estimate failure rates of a generator and a reranker."),
+    "merge": ("simcore.commands", "Join the checkpoints of runs with different seeds."),
+    "stress": ("simcore.analysis.commands", "Find whether a reranker drives failure to zero."),
     "curve": ("simcore.analysis.commands", "Measure failure against N on real samples."),
     "compare": ("simcore.analysis.commands", "Compare two selectors or two pools, query by query."),
     "fit": ("simcore.analysis.commands", "Fit a reranking law to real samples."),
@@ -46,7 +48,7 @@ class LazyGroup(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(130)  # click's own status, 1, would read as a failed check
-        except (ValueError, OSError, MemoryError) as error:
+        except (ValueError, OSError, MemoryError, ImportError) as error:
             raise BadInput(str(error)) from error
 
 

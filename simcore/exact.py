@@ -6,7 +6,15 @@ import numpy as np
 
 from simcore import arguments
 from simcore.generators.base import Generator
+from simcore.laws.mixing import Atoms
 from simcore.rerankers.base import Reranker
+
+
+@np.errstate(divide="ignore")
+def log_law(generator: Generator, reranker: Reranker, n: np.ndarray) -> np.ndarray:
+    """The log failure rate with no checks, for a flat ``n`` up to the reranker's horizon."""
+    logs, share = reranker.log_failure(generator.mixing, n), generator.unsolved
+    return np.minimum(np.logaddexp(np.log(share), np.log1p(-share) + logs), 0.0)
 
 
 def log_failure_rate(generator: Generator, reranker: Reranker, n: Any) -> Any:
@@ -23,10 +31,7 @@ def log_failure_rate(generator: Generator, reranker: Reranker, n: Any) -> Any:
     Generator.require(generator)
     Reranker.require(reranker)
     sizes = arguments.sizes(n)
-    with np.errstate(divide="ignore"):
-        logs = reranker.log_failure(generator.mixing, sizes.ravel())
-        share = generator.unsolved
-        logs = np.minimum(np.logaddexp(np.log(share), np.log1p(-share) + logs), 0.0)
+    logs = log_law(generator, reranker, sizes.ravel())
     return logs.reshape(sizes.shape) if sizes.ndim else float(logs[0])
 
 
@@ -41,8 +46,7 @@ def failure_rate(generator: Generator, reranker: Reranker, n: Any) -> Any:
     generator, reranker
         The models.
     n : int or array of int
-        Up to 1e9 for Perfect, Random, Mallows and Polynomial of a whole degree up to 100, and up to
-        1e7 for any reranker.
+        Up to 1e9 where there is a formula, and 1e7 for a sum over ranks. See docs/laws.md.
 
     Returns
     -------
@@ -56,3 +60,24 @@ def failure_rate(generator: Generator, reranker: Reranker, n: Any) -> Any:
     """
     rates = np.exp(log_failure_rate(generator, reranker, n))
     return rates if rates.ndim else float(rates)
+
+
+def expected_samples(generator: Generator, reranker: Reranker, n: Any) -> Any:
+    """The mean number of candidates that a protocol draws, when it may draw at most ``n``.
+
+    Examples
+    --------
+    >>> from simcore import Independent, UntilAccepted
+    >>> round(expected_samples(Independent(0.75), UntilAccepted(0, 0), 1000), 9)
+    4.0
+    """
+    Generator.require(generator)
+    Reranker.require(reranker)
+    sizes, share = arguments.sizes(n), generator.unsolved
+    with np.errstate(divide="ignore"):
+        solved, unsolved = (
+            reranker.mean_samples(mixing, sizes.ravel())
+            for mixing in (generator.mixing, Atoms([1.0], [1.0]))
+        )
+    means = ((1 - share) * solved + share * unsolved).reshape(sizes.shape)
+    return means if sizes.ndim else float(means)

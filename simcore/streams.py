@@ -9,7 +9,7 @@ Seed = int | np.integer | np.random.Generator | np.random.SeedSequence | None
 
 # Purposes. Each step of a trial has its own stream, so one seed gives independent labels and
 # rankings, and two rerankers meet the same queries.
-RATES, UNSOLVED, LABELS, PICKS, QUALITIES, RANKINGS, IMPORTANCE = range(7)
+RATES, UNSOLVED, LABELS, PICKS, QUALITIES, RANKINGS, IMPORTANCE, SCORES, PLUG_IN = range(9)
 
 
 class Stream(NamedTuple):

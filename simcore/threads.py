@@ -7,7 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
+import numpy as np
+
 from simcore import arguments
+
+# glibc hands freed memory back to the system until it has seen one large block freed. Without this,
+# each block's scratch arrays would be paged in anew, which can cost more than drawing them.
+np.empty(2**24, np.uint8)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

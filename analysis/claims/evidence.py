@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 import simcore
 from simcore.simulation.significance import binomial_p_value, p_value
 
 # Enough that an error of 1% is ten standard errors, at a rate of 0.2 or at any rare one.
 TRIALS = 4_000_000
+_MOST_BLOCKS = 2048
 _TILTED_TRIALS = 2**19
 _COUNTABLE = math.log(1e-3)
 _LONGEST_LITERAL = 20
@@ -47,7 +49,8 @@ def rate_within(
     if exact < _COUNTABLE:
         method, trials = "importance", _TILTED_TRIALS
     else:
-        method, trials = "literal" if n <= _LONGEST_LITERAL else "count", TRIALS
+        method = "literal" if n <= _LONGEST_LITERAL else "count"
+        trials = min(TRIALS, _MOST_BLOCKS * reranker.block_size(n, method == "literal"))
     found = simcore.simulate(
         generator, reranker, n, trials, method=method, rng=rng, threads=1, progress=False
     )
@@ -73,3 +76,8 @@ def top_pick_is(
     """Test the first entries of whole rankings."""
     n = probabilities.size
     return shares_are(probabilities, reranker.sample(n, DRAWS, rng=rng, threads=1)[:, 0], n)
+
+
+def mean_is(stated: float, mean: float, error: float, n: int) -> Evidence:
+    """A normal test of a simulated mean."""
+    return Evidence(n, 2 * ndtr(-abs(mean - stated) / error))

@@ -21,7 +21,8 @@ def entmax(scores: np.ndarray, gamma: float) -> np.ndarray:
     def shares(threshold: float) -> np.ndarray:
         return np.maximum(1 + (gamma - 1) * (gaps - threshold), 0) ** (1 / (gamma - 1))
 
-    return shares(brentq(lambda t: shares(t).sum() - 1, -1e-9, 2.0 * scores.size, xtol=1e-15))
+    most = 2.0 * scores.size if gamma < 1 else 1 / (gamma - 1)
+    return shares(brentq(lambda t: shares(t).sum() - 1, -1e-9, most, xtol=1e-15))
 
 
 def zipf_pick(dispersion: float, gamma: float, n: int) -> np.ndarray:

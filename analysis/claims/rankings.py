@@ -1,13 +1,14 @@
 """Claims about rankings and their first entries."""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator as Rng
 from scipy.optimize import brentq
 
-from simcore import Mallows, ZipfMandelbrot
+from simcore import GeneralisedMallows, Mallows, SparseEntmax, ZipfMandelbrot
 from simcore.analysis.claims.claim import claim, grid
 from simcore.analysis.claims.evidence import DRAWS, Evidence, shares_are, top_pick_is
 from simcore.analysis.claims.formulas import geometric, zipf_pick
@@ -21,18 +22,23 @@ def _inversions(rankings: np.ndarray) -> np.ndarray:
     return counts
 
 
+def _rankings_follow(rng: Rng, reranker: Mallows, n: int, weight: Callable[..., float]) -> Evidence:
+    """Test the share of every permutation, given a function proportional to it."""
+    orders = np.array(list(itertools.permutations(range(n))))
+    weights, digits = np.array([weight(order) for order in orders]), n ** np.arange(n)
+    number = np.full(n**n, len(orders))  # anything but a permutation has probability 0
+    number[orders @ digits] = np.arange(len(orders))
+    drawn = reranker.sample(n, DRAWS, rng=rng, threads=1)
+    return shares_are(weights / weights.sum(), number[drawn @ digits], n)
+
+
 @claim(
     "A Mallows ranking has probability proportional to q^(Kendall distance)",
     "section 3.2",
     grid(q=[0.3, 0.8, 1.0], n=[2, 4, 5]),
 )
 def mallows_permutations(rng: Rng, q: float, n: int) -> Iterator[Evidence]:
-    orders = np.array(list(itertools.permutations(range(n))))
-    weights, digits = q ** _inversions(orders), n ** np.arange(n)
-    number = np.full(n**n, len(orders))  # anything but a permutation has probability 0
-    number[orders @ digits] = np.arange(len(orders))
-    drawn = Mallows(q).sample(n, DRAWS, rng=rng, threads=1)
-    yield shares_are(weights / weights.sum(), number[drawn @ digits], n)
+    yield _rankings_follow(rng, Mallows(q), n, lambda order: q ** _inversions(order[None])[0])
 
 
 @claim(
@@ -76,3 +82,24 @@ def entmax_is_zipf(rng: Rng, q: float, gamma: float, n: int) -> Iterator[Evidenc
 )
 def entmax_mallows_limit(rng: Rng, q: float, gamma: float, n: int) -> Iterator[Evidence]:
     yield top_pick_is(rng, geometric(q, n), ZipfMandelbrot(q, gamma))
+
+
+@claim(
+    "Entmax with gamma above 1 never picks beyond its first few ranks",
+    "equation 9",
+    grid(q=[0.6, 0.9], gamma=[1.5, 2.0], n=[3, 20]),
+)
+def sparse_entmax(rng: Rng, q: float, gamma: float, n: int) -> Iterator[Evidence]:
+    yield top_pick_is(rng, zipf_pick(q, gamma, n), SparseEntmax(q, gamma))
+
+
+@claim(
+    "Generalised Mallows weighs each place's inversions by its own dispersion",
+    "Fligner and Verducci",
+    grid(q=[(0.2, 0.9, 0.5), (0.9, 0.1, 1.0)]),
+)
+def generalised_mallows(rng: Rng, q: tuple[float, ...]) -> Iterator[Evidence]:
+    def weight(order: np.ndarray) -> float:
+        return math.prod(q[k] ** (order[k] > order[k:]).sum() for k in range(len(q)))
+
+    yield _rankings_follow(rng, GeneralisedMallows(q), len(q) + 1, weight)

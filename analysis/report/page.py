@@ -1,25 +1,21 @@
 """The report as one self-contained HTML page."""
 
-import base64
 import contextlib
-import io
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from simcore.analysis.curves import round_sizes
 from simcore.analysis.fitting import fit
-from simcore.analysis.plots.canvas import file_type, render, save
+from simcore.analysis.plots.canvas import file_type, save
 from simcore.analysis.reading import as_pool
 from simcore.analysis.report.figures import figures
 from simcore.analysis.report.findings import findings, percent
+from simcore.analysis.report.html import check_page_name, write_page
 from simcore.analysis.report.study import study
 from simcore.analysis.selectors.names import usual_selectors
-from simcore.pool.atomic import replacing
 from simcore.streams import Seed, seed_from
 
 
@@ -53,8 +49,7 @@ def write_report(
     figure_folder, figure_type
         Where to save the figures as files too, and as ``png``, ``svg`` or ``pdf``.
     """
-    if Path(out).suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"the report's file must end in .html, got {os.fspath(out)!r}")
+    check_page_name(out)
     file_type(f"figure.{figure_type}")
     with _notices() as notices:
         whole = as_pool(pool)
@@ -64,31 +59,24 @@ def write_report(
             whole.samples, names, by=by, quality=quality, seed=seed_from(rng), threads=threads
         )
     fitted = None if law is None else fit(found.pool, law)
-    images = {}
-    for name, figure in figures(found, fitted):
-        render(figure, stream := io.BytesIO(), "svg")
-        images[name] = "data:image/svg+xml;base64," + base64.b64encode(stream.getvalue()).decode()
-        if figure_folder is not None:
+    drawn = dict(figures(found, fitted))
+    if figure_folder is not None:
+        for name, figure in drawn.items():
             save(figure, Path(figure_folder, f"{name}.{figure_type}"))
     sentences = list(findings(found))
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("simcore.analysis.report", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["percent"] = percent
-    page = environment.get_template("page.html").render(
+    write_page(
+        out,
+        "report/page.html",
+        drawn.items(),
+        percent=percent,
         study=found,
         fit=fitted,
         findings=sentences,
         notices=list(dict.fromkeys(notices)),
-        images=images,
         sizes=round_sizes(len(found.curves["oracle"])),
         unused_rows=whole.table.size - found.pool.table.size,
         provenance=whole.provenance,
     )
-    with replacing(out) as file:
-        file.write(page.encode(errors="backslashreplace"))
     return sentences
 
 

@@ -4,6 +4,7 @@ A model's name is that of its file in ``generators/`` or ``rerankers/``, so a ne
 new model needs.
 """
 
+import contextlib
 import dataclasses
 import importlib
 import inspect
@@ -21,30 +22,28 @@ def parse_model(text: str, kind: str) -> Any:
     >>> print(parse_model("mixed:triang,0.2", "generator"))
     Mixed(triang(0.2))
     """
+    if kind == "reranker" and ".py:" in text:
+        from simcore.plugins.loading import load_reranker
+
+        return load_reranker(text)
     name, _, rest = text.lower().partition(":")
-    name, words = name.strip(), [word.strip() for word in rest.split(",")] if rest.strip() else []
+    name = name.strip().replace("-", "_")
     model = _model_class(name, kind)
     if model is None:
-        usages = ", ".join(
-            _usage(known, kind) for known in _names(kind) if _model_class(known, kind)
-        )
-        raise ValueError(f"unknown {kind} {name!r}; choose from {usages}")
+        usages = [_usage(known, kind) for known in _names(kind) if _model_class(known, kind)]
+        usages += ["FILE.py:NAME"] * (kind == "reranker")
+        raise ValueError(f"unknown {kind} {name!r}; choose from {', '.join(usages)}")
     try:
-        if hasattr(model, "from_family"):
-            family, (values, named) = "".join(words[:1]), _numbers(words[1:])
-            return model.from_family(family, *values, **named)
-        values, named = _numbers(words)
-        return model(*values, **named)
+        values, named = _arguments(rest.split(",") if rest.strip() else [])
+        return getattr(model, "from_spec", model)(*values, **named)
     except TypeError:
-        raise ValueError(
-            f"the {kind} {name} is written {_usage(name, kind)}, got {text!r}"
-        ) from None
+        usage = _usage(name, kind)
+        raise ValueError(f"the {kind} {name} is written {usage}, got {text!r}") from None
 
 
 def _names(kind: str) -> list[str]:
-    package = importlib.import_module(f"simcore.{kind}s")
-    names = (module.name for module in pkgutil.iter_modules(package.__path__))
-    return [name for name in names if name != "base" and not name.startswith("_")]
+    modules = pkgutil.iter_modules(importlib.import_module(f"simcore.{kind}s").__path__)
+    return [module.name for module in modules if not module.ispkg and module.name != "base"]
 
 
 def _model_class(name: str, kind: str) -> Any:
@@ -55,29 +54,31 @@ def _model_class(name: str, kind: str) -> Any:
     classes = (value for _, value in inspect.getmembers(module, inspect.isclass))
     model: Any = next(value for value in classes if value.__module__ == module.__name__)
     numeric = all(field.type in (float, int) for field in dataclasses.fields(model))
-    return model if numeric or hasattr(model, "from_family") else None
+    return model if numeric or hasattr(model, "from_spec") else None
 
 
 def _usage(name: str, kind: str) -> str:
     model = _model_class(name, kind)
-    if hasattr(model, "from_family"):
-        return f"{name}:SCIPY_NAME,SHAPES"
-    fields = [f.name.upper() for f in dataclasses.fields(model) if f.init and not f.kw_only]
-    return f"{name}:{','.join(fields)}".rstrip(":")
+    words = [
+        p.name.upper() + "..." * (p.kind is p.VAR_POSITIONAL)
+        for p in inspect.signature(getattr(model, "from_spec", model)).parameters.values()
+        if p.kind < p.KEYWORD_ONLY
+    ]
+    return f"{name.replace('_', '-')}:{','.join(words)}".rstrip(":")
 
 
-def _numbers(words: list[str]) -> tuple[list[float], dict[str, float]]:
+def _arguments(words: list[str]) -> tuple[list[Any], dict[str, Any]]:
+    """Numbers where they can be read as such. The model refuses text that it has no use for."""
     values, named = [], {}
     for word in words:
-        key, equals, value = (part.strip() for part in word.rpartition("="))
-        try:
-            number = float(value)
-        except ValueError:
-            raise TypeError(word) from None
+        key, equals, text = (part.strip() for part in word.rpartition("="))
+        value: Any = text
+        with contextlib.suppress(ValueError):
+            value = float(text)
         if key in named:
             raise TypeError(word)
         if equals:
-            named[key] = number
+            named[key] = value
         else:
-            values.append(number)
+            values.append(value)
     return values, named

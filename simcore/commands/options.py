@@ -17,3 +17,13 @@ threads_option = click.option(
 def whole_option(name: str, help: str) -> Any:
     """An option for a count, which may be written as 1e8."""
     return click.option(name, type=parse_whole, metavar="N", help=help)
+
+
+checkpoint_option = click.option(
+    "--checkpoint",
+    type=click.Path(dir_okay=False),
+    help="Save the counts here every second, and resume from them.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."
+)

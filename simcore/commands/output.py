@@ -45,8 +45,8 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if risky else value
 
 
-def _cell(value: Any) -> str:
-    if value is None:
+def cell(value: Any) -> str:
+    if value is None or value != value:
         return "-"
     text = f"{value:.5g}" if isinstance(value, float) else str(value)
     # Control characters in data would drive the terminal.
@@ -56,8 +56,8 @@ def _cell(value: Any) -> str:
 def _table(rows: Sequence[Row]) -> str:
     columns = []
     for key in rows[0]:
-        cells = [_cell(key), *(_cell(row[key]) for row in rows)]
+        cells = [cell(key), *(cell(row[key]) for row in rows)]
         align = str.ljust if isinstance(rows[0][key], str) else str.rjust
         width = max(map(len, cells))
-        columns.append([align(cell, width) for cell in cells])
+        columns.append([align(text, width) for text in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))

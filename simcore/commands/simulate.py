@@ -6,7 +6,13 @@ import click
 
 import simcore
 from simcore.commands.models import parse_model
-from simcore.commands.options import seed_option, threads_option, whole_option
+from simcore.commands.options import (
+    checkpoint_option,
+    scheduler_option,
+    seed_option,
+    threads_option,
+    whole_option,
+)
 from simcore.commands.output import format_option, print_rows
 from simcore.commands.sizes import parse_sizes
 
@@ -24,7 +30,7 @@ from simcore.commands.sizes import parse_sizes
     "rerankers",
     required=True,
     multiple=True,
-    help="perfect, random, mallows:DISPERSION, zipf:DISPERSION,GAMMA or polynomial:DEGREE.",
+    help="Such as perfect, mallows:0.5, zipf:0.1,0.5, gaussian:0.9, vote:3 or FILE.py:NAME.",
 )
 @click.option("-n", "sizes", required=True, help="Numbers of candidates, as 1,10,100 or 1..200.")
 @whole_option("--trials", "Stop after this many trials a point. With no other limit, 1e6.")
@@ -37,6 +43,9 @@ from simcore.commands.sizes import parse_sizes
     default="auto",
     help="literal draws every label and the whole ranking.",
 )
+@click.option("--device", type=click.Choice(["cpu", "cuda"], case_sensitive=False), default="cpu")
+@checkpoint_option
+@scheduler_option
 @seed_option
 @threads_option
 @format_option
@@ -59,12 +68,13 @@ def simulate(
     if output_format != "table":
         print_rows([estimate.to_dict() for estimate in sweep], output_format)
         return
-    print_rows([_summary(estimate, sweep.shape) for estimate in sweep], output_format)
+    early = any(estimate.samples not in (None, estimate.n) for estimate in sweep)
+    print_rows([_summary(estimate, sweep.shape, early) for estimate in sweep], output_format)
     if seed is None:
         click.echo(f"Repeat this run with --seed {sweep[0].seed}", err=True)
 
 
-def _summary(estimate: Any, shape: tuple[int, ...]) -> dict[str, Any]:
+def _summary(estimate: Any, shape: tuple[int, ...], early: bool) -> dict[str, Any]:
     from simcore.simulation.estimate import format_log
 
     row = estimate.to_dict()
@@ -75,4 +85,4 @@ def _summary(estimate: Any, shape: tuple[int, ...]) -> dict[str, Any]:
         name for name, length in zip(("generator", "reranker"), shape, strict=False) if length > 1
     ]
     shown = [*varying, "n", "rate", "low", "high", "rel_error", "trials", "method", "stopped"]
-    return {name: row[name] for name in shown}
+    return {name: row[name] for name in shown + ["samples"] * early}

@@ -2,17 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from simcore import arguments
 from simcore.kernels.labels import draw_labels, mark_unsolved
+from simcore.laws.mixing import Mixing
 from simcore.rows import draw_rows
 from simcore.streams import LABELS, UNSOLVED, Seed, Stream
-
-if TYPE_CHECKING:
-    from simcore.laws.mixing import Mixing
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Generator(ABC):
 
     @property
     @abstractmethod
-    def mixing(self) -> "Mixing":
+    def mixing(self) -> Mixing:
         """The distribution that `draw_rates` draws from."""
 
     def error_rates(self, stream: Stream, size: int) -> np.ndarray:
@@ -52,10 +50,24 @@ class Generator(ABC):
             stream.to(LABELS), self.error_rates(stream, len(out)), out.ravel().view(np.uint8)
         )
 
+    def labels(self, stream: Stream, size: int) -> np.ndarray:
+        out = np.empty((size, stream.n), bool)
+        self.fill_labels(stream, out)
+        return out
+
     def sample(
-        self, n: int, size: int = 1, *, rng: Seed = None, threads: int | None = None
-    ) -> np.ndarray:
+        self,
+        n: int,
+        size: int = 1,
+        *,
+        rng: Seed = None,
+        threads: int | None = None,
+        device: str = "cpu",
+        keep_on_device: bool = False,
+    ) -> Any:
         """Labels of ``n`` candidates for each of ``size`` queries, True where unacceptable.
+
+        With ``device="cuda"`` and ``keep_on_device``, the result is a CUDA array.
 
         Examples
         --------
@@ -64,6 +76,10 @@ class Generator(ABC):
         (1000, 5)
         """
         n = arguments.listed(n, "a sample")
+        if device != "cpu" or keep_on_device:
+            from simcore.cuda.sampling import sample
+
+            return sample(self, n, size, rng, device, keep_on_device)
         return draw_rows(self.fill_labels, n, size, bool, max(1, 2**19 // n), rng, threads)
 
     @staticmethod

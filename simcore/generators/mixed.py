@@ -45,16 +45,16 @@ class Mixed(Generator):
             )
 
     @classmethod
-    def from_family(
-        cls, name: str, /, *shapes: float, unsolved: float = 0.0, **named: float
+    def from_spec(
+        cls, scipy_name: str, /, *shapes: float, unsolved: float = 0.0, **named: float
     ) -> "Mixed":
         """From the name of a distribution in ``scipy.stats`` and its parameters."""
         from scipy import stats
 
-        family = getattr(stats, name, None)
+        family = getattr(stats, scipy_name, None)
         if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
             raise ValueError(
-                f"expected a distribution in scipy.stats, such as triang, got {name!r}"
+                f"expected a distribution in scipy.stats, such as triang, got {scipy_name!r}"
             )
         return cls(family(*shapes, **named), unsolved=unsolved)
 

@@ -46,6 +46,17 @@ def _johnk(state: Any, a: float, b: float) -> Any:
     return where(x_leads, 1.0, ratio) / (1.0 + ratio), exp(larger) * (1.0 + ratio) <= 1.0
 
 
+@inline
+def propose_beta(
+    state: Any, a: float, b: float, use_johnk: bool, least: Any, most: Any, spread: Any
+) -> Any:
+    """A proposal for Beta(a, b), and whether to accept it. The rest is for Cheng's algorithm."""
+    if use_johnk:
+        return _johnk(state, a, b)
+    w, accepted = cheng(state, least, most, spread)
+    return (w if a <= b else most) / (w + most), accepted
+
+
 @kernel
 def draw_beta(stream: Any, a: float, b: float, use_johnk: bool, size: int) -> np.ndarray:
     state = start(stream)
@@ -54,11 +65,7 @@ def draw_beta(stream: Any, a: float, b: float, use_johnk: bool, size: int) -> np
     spread = cheng_spread(least, most)
     filled = 0
     while filled < size:
-        if use_johnk:
-            value, accepted = _johnk(state, a, b)
-        else:
-            w, accepted = cheng(state, least, most, spread)
-            value = (w if a <= b else most) / (w + most)
+        value, accepted = propose_beta(state, a, b, use_johnk, least, most, spread)
         filled = append(out, filled, value, accepted)
     return out[:size]
 

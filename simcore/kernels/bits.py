@@ -9,8 +9,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from simcore.kernels.compiler import inline, subroutine
-from simcore.kernels.vectors import LANES, full, lane_numbers, registers, view
+from simcore.kernels.compiler import inline, kernel, subroutine
+from simcore.kernels.vectors import LANES, full, lane_numbers, registers, store, view
 
 _LOW = 0xFFFFFFFF
 _ONE_BITS = 0x3FF0000000000000
@@ -24,7 +24,7 @@ def philox(c0: Any, c1: Any, c2: Any, c3: Any, key: int) -> Any:
         p0, p1 = (c0 & _LOW) * 0xD2511F53, (c2 & _LOW) * 0xCD9E8D57
         c0, c1, c2, c3 = (p1 >> 32) ^ c1 ^ k0, p1 & _LOW, (p0 >> 32) ^ c3 ^ k1, p0 & _LOW
         k0, k1 = (k0 + 0x9E3779B9) & _LOW, (k1 + 0xBB67AE85) & _LOW
-    return c0 | (c1 << 32), c2 | (c3 << 32)
+    return (c0 & _LOW) | (c1 << 32), (c2 & _LOW) | (c3 << 32)
 
 
 @subroutine
@@ -64,3 +64,12 @@ def words(state: Any) -> Any:
 def uniform(state: Any) -> Any:
     """Odd multiples of 2**-53: never 0 or 1, and ``1 - u`` is exact."""
     return view((words(state) >> 12) | _ONE_BITS, np.float64) - (1 - 2.0**-53)
+
+
+@kernel
+def uniforms(stream: Any, size: int) -> np.ndarray:
+    state = start(stream)
+    out = np.empty(size + LANES)
+    for index in range(0, size, LANES):
+        store(out, index, uniform(state))
+    return out[:size]

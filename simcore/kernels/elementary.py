@@ -85,7 +85,12 @@ def log1p(x: Any) -> Any:
 @inline
 def exp(x: Any) -> Any:
     """Saturates at ``exp(-600)`` and ``exp(600)``, so that products of results stay normal."""
-    x = minimum(maximum(x, -600.0), 600.0)
+    return bounded_exp(minimum(maximum(x, -600.0), 600.0))
+
+
+@inline
+def bounded_exp(x: Any) -> Any:
+    """For ``x`` from -708 to 709."""
     rounded = fma(x, 1 / _LOG_2, _ROUNDER)
     k = rounded - _ROUNDER
     r, c = fma(k, -_LOG_2_REST, fma(k, -_LOG_2, x)), _EXP

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from simcore.kernels.bits import start, uniform, words
+from simcore.kernels.bits import start, uniform, uniforms, words
 from simcore.kernels.compiler import inline, kernel
 from simcore.kernels.vectors import (
     LANES,
@@ -78,9 +78,19 @@ def count_wrong_picks(labels: np.ndarray, rankings: np.ndarray) -> int:
 @kernel
 def mark_unsolved(stream: Any, share: float, error_rates: np.ndarray) -> None:
     """Set each error rate to 1 with probability ``share``."""
-    state = start(stream)
-    draws = np.empty(error_rates.size + LANES)
-    for index in range(0, error_rates.size, LANES):
-        store(draws, index, uniform(state))
+    draws = uniforms(stream, error_rates.size)
     for index in range(error_rates.size):
         error_rates[index] = 1.0 if draws[index] < share else error_rates[index]
+
+
+@kernel
+def arrange_labels(stream: Any, counts: np.ndarray, n: int) -> np.ndarray:
+    """Rows with these numbers of unacceptable candidates, in random places."""
+    draws = uniforms(stream, counts.size * n).reshape(counts.size, n)
+    out = np.empty((counts.size, n), np.bool_)
+    for row in range(counts.size):
+        left = counts[row]
+        for column in range(n):
+            out[row, column] = wrong = draws[row, column] * (n - column) < left
+            left -= wrong
+    return out

@@ -48,14 +48,20 @@ def _wrap(column: int, step: int, n: int) -> int:
 
 @inline
 def _draw_jumps(
-    state: Any, columns: np.ndarray, masses: np.ndarray, scale: float, jumps: np.ndarray, size: int
+    state: Any, columns: np.ndarray, laws: np.ndarray, jumps: np.ndarray, size: int
 ) -> None:
-    """Draw the jumps of the rows that make up the first ``size`` entries."""
+    """Draw the jumps of the rows that make up the first ``size`` entries.
+
+    ``laws`` holds each column's mass and scale for `truncated_geometric`.
+    """
     n = columns.size - WINDOW
+    masses, scales = laws[0], laws[1]
     column, step = 0, LANES % n
     for index in range(0, size, LANES):
         last = astype(load(columns, column, LANES), np.int32)
-        drawn = truncated_geometric(state, load(masses, column, LANES), scale, last)
+        drawn = truncated_geometric(
+            state, load(masses, column, LANES), load(scales, column, LANES), last
+        )
         store(jumps, index, astype(drawn, jumps.dtype))
         column = _wrap(column, step, n)
 
@@ -64,8 +70,7 @@ def _draw_jumps(
 def draw_by_following(
     stream: Any,
     columns: np.ndarray,
-    masses: np.ndarray,
-    scale: float,
+    laws: np.ndarray,
     jumps: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -77,7 +82,7 @@ def draw_by_following(
     type that holds any jump plus ``STRIDE + 1``.
     """
     n = columns.size - WINDOW
-    _draw_jumps(start(stream), columns, masses, scale, jumps, out.size)
+    _draw_jumps(start(stream), columns, laws, jumps, out.size)
     # No item in or after a window jumps further than this back from the window's start.
     reach = np.empty(jumps.size // WINDOW, np.int64)
     carried = 0
@@ -145,8 +150,7 @@ def _descend(
 def draw_by_counting(
     stream: Any,
     columns: np.ndarray,
-    masses: np.ndarray,
-    scale: float,
+    laws: np.ndarray,
     jumps: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -156,7 +160,7 @@ def draw_by_counting(
     item grows as log n however far items jump. A node lists the free positions before each child.
     """
     n = columns.size - WINDOW
-    _draw_jumps(start(stream), columns, masses, scale, jumps, out.size)
+    _draw_jumps(start(stream), columns, laws, jumps, out.size)
     # Nodes fill a register each, so narrow counts make for few levels: 6, 5 and 5 bits of a
     # position in the lowest three, and 4 in each of the two above.
     leaf = lane_numbers(full(64, 0, np.uint8))

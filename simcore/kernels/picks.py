@@ -23,11 +23,12 @@ from simcore.kernels.vectors import (
 
 ALIAS_BITS = 24
 _ALIAS_MASK = 2**ALIAS_BITS - 1
+_THRESHOLD_MASK = 2**40 - 1  # so that signed words serve too
 _QUEUE = 1024
 
 
 @inline
-def truncated_geometric(state: Any, mass: Any, scale: float, last: Any) -> Any:
+def truncated_geometric(state: Any, mass: Any, scale: Any, last: Any) -> Any:
     """Invert the law proportional to ``q**k`` on 0 to ``last``.
 
     ``mass`` is ``1 - q**(last + 1)`` and ``scale`` is ``1 / log(q)``.
@@ -73,16 +74,21 @@ def alias_table(probabilities: np.ndarray, size: int) -> np.ndarray:
     return table
 
 
+@inline
+def alias_pick(state: Any, table: np.ndarray) -> Any:
+    bits = words(state)
+    own = bits & (table.size - 1)
+    entry = gather(table, own)
+    keep = ((bits >> ALIAS_BITS) & _THRESHOLD_MASK) < ((entry >> ALIAS_BITS) & _THRESHOLD_MASK)
+    return astype(where(keep, own, entry & _ALIAS_MASK), np.int32)
+
+
 @kernel
 def draw_alias_picks(stream: Any, table: np.ndarray, size: int) -> np.ndarray:
     state = start(stream)
     out = np.empty(size, np.int32)
     for index in range(0, size, LANES):
-        bits = words(state)
-        own = bits & (table.size - 1)
-        entry = gather(table, own)
-        pick = where((bits | _ALIAS_MASK) < entry, own, entry & _ALIAS_MASK)
-        store_clipped(out, index, astype(pick, np.int32))
+        store_clipped(out, index, alias_pick(state, table))
     return out
 
 
@@ -102,14 +108,23 @@ def count_by_labels(stream: Any, n: int, error_rates: np.ndarray, picks: np.ndar
     return failures
 
 
-@kernel
-def count_by_quality(stream: Any, n: int, error_rates: np.ndarray, picks: np.ndarray) -> int:
-    """Trials whose pick is unacceptable, in a time that does not depend on ``n``.
+@inline
+def propose_quality(state: Any, n: int, rate: Any, rank: Any) -> Any:
+    """Whether a proposal for the pick's quality is unacceptable, and whether to accept it.
 
     Give each candidate a uniform quality, unacceptable below the error rate. The candidate of true
     rank j has the (j + 1)-th highest of n uniforms, which is Beta(n - j, j + 1), so its quality can
     be drawn without the others. No binomial probability is computed.
     """
+    a, b = n - rank, rank + 1.0
+    least, most = minimum(a, b), maximum(a, b)
+    w, accepted = cheng(state, least, most, cheng_spread(least, most))
+    return where(a < b, w, most) * (1.0 - rate) < where(a < b, most, w) * rate, accepted
+
+
+@kernel
+def count_by_quality(stream: Any, n: int, error_rates: np.ndarray, picks: np.ndarray) -> int:
+    """Trials whose pick is unacceptable, in a time that does not depend on ``n``."""
     state = start(stream)
     lanes = lane_numbers(full(LANES, 0, np.int64))
     size = picks.size
@@ -124,10 +139,7 @@ def count_by_quality(stream: Any, n: int, error_rates: np.ndarray, picks: np.nda
         taken, queued, waiting = taken + fresh, waiting + fresh, 0
         for index in range(0, queued, LANES):
             rate, rank = load(rates, index, LANES), load(ranks, index, LANES)
-            a, b = n - rank, rank + 1.0
-            least, most = minimum(a, b), maximum(a, b)
-            w, accepted = cheng(state, least, most, cheng_spread(least, most))
-            wrong = where(a < b, w, most) * (1.0 - rate) < where(a < b, most, w) * rate
+            wrong, accepted = propose_quality(state, n, rate, rank)
             live = lanes < queued - index
             failures += count(live & accepted & wrong)
             append(rates, waiting, rate, live & ~accepted)

@@ -1,6 +1,7 @@
 """What kernels do with vectors besides arithmetic. Each function is a few LLVM instructions.
 
 Loads and stores check no bounds. They take a one-dimensional contiguous array and an index.
+`fma`, `where`, `view` and `astype` also take scalars, so that code built on them serves both.
 """
 
 from typing import Any
@@ -38,7 +39,8 @@ def _lanewise(name: str, *operands: Any) -> Any:
 @intrinsic
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """``a * b + c`` with one rounding, and so the same on every CPU."""
-    return _lanewise("fma", a, b, c)
+    scalar = types.float64(*[types.float64] * 3), lambda _, builder, __, args: builder.fma(*args)
+    return _lanewise("fma", a, b, c) or scalar
 
 
 @intrinsic
@@ -52,6 +54,9 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
         choices = broadcast_all(context, builder, signature.args[1:], args[1:])
         return builder.select(args[0], *choices)
 
+    if mask == types.boolean:
+        scalar = types.float64(mask, types.float64, types.float64)
+        return scalar, lambda _, builder, __, args: builder.select(*args)
     vector = common_type(yes, no)
     return vector and (vector(mask, yes, no), emit)
 
@@ -98,7 +103,9 @@ def lane_numbers(_: Any, like: Any) -> Any:
 @intrinsic
 def view(_: Any, vector: Any, dtype: Any) -> Any:
     """The same bits, as lanes of another type."""
-    result = Vector(dtype.dtype, vector.width * vector.dtype.bitwidth // dtype.dtype.bitwidth)
+    result = dtype.dtype
+    if isinstance(vector, Vector):
+        result = Vector(result, vector.width * vector.dtype.bitwidth // result.bitwidth)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.bitcast(args[0], context.get_value_type(result))
@@ -109,6 +116,8 @@ def view(_: Any, vector: Any, dtype: Any) -> Any:
 @intrinsic
 def astype(_: Any, vector: Any, dtype: Any) -> Any:
     """Convert lanes between masks and integers, or between signed integers and floats."""
+    if not isinstance(vector, Vector):
+        return dtype.dtype(dtype.dtype, dtype), lambda _, __, ___, args: args[0]
     result = vector.of(dtype.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -17,7 +17,7 @@ def _stirling_error(x: Any) -> np.ndarray:
     return np.where(x < 20, direct, series)
 
 
-def log_beta_moment(a: float, b: float, n: np.ndarray) -> np.ndarray:
+def log_beta_moment(a: Any, b: Any, n: np.ndarray) -> np.ndarray:
     """log E[t**n] for t ~ Beta(a, b), which is log B(a + n, b) - log B(a, b)."""
     main = (a - 0.5) * np.log1p(n / (a + b + n) * (b / a))
     main = main - n * np.log1p(b / (a + n)) - b * np.log1p(n / (a + b))

@@ -14,10 +14,19 @@ from scipy.special import log_expit, logit
 
 from simcore.kernels.sums import log_beta_binomial_sum, log_binomial_sums
 from simcore.laws.gamma import log_beta_moment, log_logit_beta_density
-from simcore.laws.quadrature import log_integral
+from simcore.laws.quadrature import log_integral, nodes
 
 Law = Callable[[np.ndarray, Any], np.ndarray]
 """The log of a function of the logit of the error rate and of n, which broadcasts over both."""
+
+
+def _log_joint(logits: np.ndarray, log_weights: np.ndarray, wrong: Any, right: Any) -> np.ndarray:
+    logits, total = logits.clip(-1e200, 1e200)[:, None], np.full(wrong.shape, -np.inf)
+    parts = min(logits.size, 1 + logits.size * wrong.size // 2**20)
+    for chunk in np.array_split(np.arange(logits.size), parts):
+        terms = wrong * log_expit(logits[chunk]) + right * log_expit(-logits[chunk])
+        total = np.logaddexp(total, np.logaddexp.reduce(terms + log_weights[chunk, None]))
+    return np.where(total > -1e199, total, -np.inf)
 
 
 class Mixing(ABC):
@@ -35,17 +44,25 @@ class Mixing(ABC):
     @abstractmethod
     def logit(self, z: np.ndarray) -> np.ndarray: ...
 
-    def log_mean(self, law: Law, n: np.ndarray) -> np.ndarray:
+    def log_mean(self, law: Law, n: np.ndarray, tolerance: float = 1e-14) -> np.ndarray:
         """Log of the mean of a law over queries, for each ``n``."""
 
         def integrand(size: int, z: np.ndarray) -> np.ndarray:
             return self.log_density(z) + law(self.logit(z), size)
 
-        return np.array([log_integral(functools.partial(integrand, k), self.edges)[0] for k in n])
+        each = (functools.partial(integrand, size) for size in n)
+        return np.array([log_integral(f, self.edges, tolerance)[0] for f in each])
 
     def log_moment(self, n: np.ndarray) -> np.ndarray:
         """Log of the chance that ``n`` candidates are all unacceptable."""
         return self.log_mean(lambda logits, size: size * log_expit(logits), n)
+
+    def log_joint(self, wrong: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """Log of the chance of one sequence of labels, with these numbers of each."""
+        # Cuts as close as the binomial's peaks are wide.
+        angles = np.linspace(0, np.pi / 2, int(2 * np.sqrt((wrong + right).max())) + 8)[1:-1]
+        z, log_weights = nodes(np.union1d(self.edges, 2 * np.log(np.tan(angles))))
+        return _log_joint(self.logit(z), log_weights + self.log_density(z), wrong, right)
 
     def log_sum(self, tails: np.ndarray) -> float:
         """Log failure rate, where ``tails[g]`` is its log given g acceptable candidates."""
@@ -71,9 +88,12 @@ class Atoms(Mixing):
     def logit(self, z: np.ndarray) -> np.ndarray:
         return self.logits[self._index(z)]
 
-    def log_mean(self, law: Law, n: np.ndarray) -> np.ndarray:
+    def log_mean(self, law: Law, n: np.ndarray, tolerance: float = 0.0) -> np.ndarray:
         terms = (law(self.logits[i : i + 1], n) + p for i, p in enumerate(self.log_probabilities))
         return functools.reduce(np.logaddexp, terms)
+
+    def log_joint(self, wrong: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return _log_joint(self.logits, self.log_probabilities, wrong, right)
 
     def log_sum(self, tails: np.ndarray) -> float:
         return np.logaddexp.reduce(log_binomial_sums(tails, self.logits) + self.log_probabilities)
@@ -105,6 +125,10 @@ class BetaMixing(Mixing):
 
     def log_moment(self, n: np.ndarray) -> np.ndarray:
         return log_beta_moment(self.alpha, self.beta, n)
+
+    def log_joint(self, wrong: np.ndarray, right: np.ndarray) -> np.ndarray:
+        a, b = self.alpha, self.beta
+        return log_beta_moment(a, b, wrong) + log_beta_moment(b, a + wrong, right)
 
     def log_sum(self, tails: np.ndarray) -> float:
         return log_beta_binomial_sum(tails, self.alpha, self.beta)

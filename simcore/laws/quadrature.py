@@ -16,10 +16,20 @@ _LOG_WEIGHTS = -np.log(_ORDER * (_ORDER - 1) * _LEGENDRE(_NODES) ** 2)
 LogFunction = Callable[[np.ndarray], np.ndarray]
 
 
+def _points(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    widths = (high - low)[:, None]
+    return low[:, None] + widths * ((_NODES + 1) / 2), np.log(widths) + _LOG_WEIGHTS
+
+
+def nodes(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points and log weights of the rule on every interval."""
+    points, log_weights = _points(edges[:-1], edges[1:])
+    return points.ravel(), log_weights.ravel()
+
+
 def _rule(log_f: LogFunction, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    points = low[:, None] + (high - low)[:, None] * ((_NODES + 1) / 2)
-    terms = log_f(points.ravel()).reshape(points.shape) + _LOG_WEIGHTS
-    return np.logaddexp.reduce(terms, axis=1) + np.log(high - low)
+    points, log_weights = _points(low, high)
+    return np.logaddexp.reduce(log_f(points.ravel()).reshape(points.shape) + log_weights, axis=1)
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -3,26 +3,25 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from simcore import arguments
-from simcore.kernels.mallows import STRIDE, TREES, WINDOW, draw_by_counting, draw_by_following
+from simcore.kernels.mallows import TREES
 from simcore.kernels.picks import draw_geometric_picks
-from simcore.rerankers.base import Reranker, rank_type, remembered
+from simcore.laws.mixing import Mixing
+from simcore.rerankers.base import remembered
+from simcore.rerankers.families.insertion import decay, insertion_filler
+from simcore.rerankers.families.ranked import Ranker
 from simcore.rows import Filler
-from simcore.streams import PICKS, RANKINGS, Stream
+from simcore.streams import PICKS, Stream
 
-if TYPE_CHECKING:
-    from simcore.laws.mixing import Mixing
-
-_MOST_ARRIVALS = 500  # following an item for longer costs more than the tree of counts
 _SHORT_SUM = 2000  # terms that take less time than an integral
 
 
 @dataclass(frozen=True)
-class Mallows(Reranker):
+class Mallows(Ranker):
     """A ranking's probability is proportional to ``dispersion ** inversions``.
 
     ``dispersion`` is exp(-lambda), from 0 (perfect) to 1 (random). True rank j, counting from 0, is
@@ -42,8 +41,11 @@ class Mallows(Reranker):
 
     @property
     def _decay(self) -> float:
-        """Lambda. At both ends a finite stand-in gives the limit to the last digit."""
-        return max(-math.log(self.dispersion), 1e-100) if self.dispersion else 1e100
+        return decay(self.dispersion)
+
+    @property
+    def horizon(self) -> float:
+        return arguments.MAX_N
 
     def log_weights(self, n: int) -> np.ndarray:
         if not self.dispersion:
@@ -55,23 +57,18 @@ class Mallows(Reranker):
 
     @remembered
     def ranking_filler(self, n: int) -> Filler:
-        columns = np.resize(np.arange(n, dtype=rank_type(n)), n + WINDOW)
-        masses, scale = -np.expm1(-self._decay * (columns + 1.0)), -1 / self._decay
-        jump_type: Any
-        # A window of items settles after about 14 / lambda arrivals. No jump exceeds 37 / lambda.
-        if min(n, 14 / self._decay) <= _MOST_ARRIVALS:
-            draw, jump_type = draw_by_following, np.uint8 if n + STRIDE < 2**8 else np.uint16
-        else:
-            draw, jump_type = draw_by_counting, rank_type(n)
+        return insertion_filler(self.decays(n))
 
-        def fill(stream: Stream, out: np.ndarray) -> None:
-            jumps = np.zeros(out.size + n + 4 * WINDOW, jump_type)
-            draw(stream.to(RANKINGS), columns, masses, scale, jumps, out.ravel())
+    def decays(self, n: int) -> np.ndarray:
+        """Lambda for each place in a ranking."""
+        return np.full(n, self._decay)
 
-        return fill
+    def pick_law(self, n: int) -> tuple[float, float]:
+        """The top pick's mass and scale for `truncated_geometric`."""
+        return -math.expm1(-self._decay * n), -1 / self._decay
 
     def pick_sampler(self, n: int) -> Callable[[Stream, int], np.ndarray]:
-        mass, scale = -math.expm1(-self._decay * n), -1 / self._decay
+        mass, scale = self.pick_law(n)
         return lambda stream, size: draw_geometric_picks(stream.to(PICKS), n, mass, scale, size)
 
     def pick_quantile(self, n: int) -> Callable[[np.ndarray], np.ndarray]:
@@ -79,7 +76,7 @@ class Mallows(Reranker):
         log_mass = math.log(-math.expm1(-decay * n))
         return lambda v: np.clip(np.logaddexp(-decay * n, log_mass - v) // -decay, 0, n - 1)
 
-    def log_failure(self, mixing: "Mixing", n: np.ndarray) -> np.ndarray:
+    def log_failure(self, mixing: Mixing, n: np.ndarray) -> np.ndarray:
         if self.dispersion == 0:
             return mixing.log_moment(n)
         if self.dispersion == 1:

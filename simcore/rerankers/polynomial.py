@@ -2,19 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simcore import arguments
-from simcore.rerankers.base import Reranker
-
-if TYPE_CHECKING:
-    from simcore.laws.mixing import Mixing
+from simcore.laws.mixing import Mixing
+from simcore.rerankers.families.ranked import Ranker
 
 
 @dataclass(frozen=True)
-class Polynomial(Reranker):
+class Polynomial(Ranker):
     """True rank j, counting from 0, is picked with weight ``(n - j) ** degree``.
 
     With independent errors at rate e, failure tends to ``e ** (degree + 1)`` and not to zero.
@@ -33,16 +30,20 @@ class Polynomial(Reranker):
     def __post_init__(self) -> None:
         arguments.keep_real(self, "degree", 0, 10_000)
 
+    @property
+    def horizon(self) -> float:
+        return super().horizon if self.degree % 1 or self.degree > 100 else arguments.MAX_N
+
     def log_weights(self, n: int) -> np.ndarray:
         return self.degree * np.log(np.arange(n, 0, -1) / n)
 
-    def log_failure(self, mixing: "Mixing", n: np.ndarray) -> np.ndarray:
+    def log_failure(self, mixing: Mixing, n: np.ndarray) -> np.ndarray:
         """For a whole degree r, equation 15 in a form whose terms are all positive.
 
         The sum of the first K r-th powers is the sum over m of ``(m-1)! S(r+1, m) C(K, m)``, where
         S counts partitions. The mean of ``C(K, m)`` is ``C(n, m)`` times the m-th moment.
         """
-        if self.degree % 1 or self.degree > 100:
+        if self.horizon < arguments.MAX_N:
             return super().log_failure(mixing, n)
         counts = [1]  # (m - 1)! S(r + 1, m) for m from 1
         for _ in range(int(self.degree)):

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from simcore.rerankers.base import Reranker
+from simcore.plugins.errors import describe
+from simcore.rerankers.families.ranked import Ranker
 
 
 @dataclass(frozen=True)
-class TopPick(Reranker):
+class TopPick(Ranker):
     """Picks each true rank in proportion to ``weights(n)``: n numbers, best rank first.
 
     Examples
@@ -26,7 +27,10 @@ class TopPick(Reranker):
             raise TypeError(f"weights must be a function of n, got {self.weights!r}")
 
     def log_weights(self, n: int) -> np.ndarray:
-        weights = np.asarray(self.weights(n), float)
+        try:
+            weights = np.asarray(self.weights(n), float)
+        except Exception as error:
+            raise ValueError(f"weights({n}) raised {describe(error)}") from error
         if weights.shape != (n,):
             raise ValueError(f"weights({n}) must give {n} numbers, got shape {weights.shape}")
         for rank in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:

@@ -2,20 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simcore import arguments
-from simcore.rerankers.base import Reranker
+from simcore.laws.mixing import Mixing
+from simcore.rerankers.families.ranked import Ranker
 from simcore.rerankers.mallows import Mallows
-
-if TYPE_CHECKING:
-    from simcore.laws.mixing import Mixing
 
 
 @dataclass(frozen=True)
-class ZipfMandelbrot(Reranker):
+class ZipfMandelbrot(Ranker):
     """A top pick with a heavy tail: the gamma-entmax of ``j * log(dispersion)``.
 
     True rank j, counting from 0, is picked with probability ``(t + lambda * j / p) ** -p``, where
@@ -40,6 +37,10 @@ class ZipfMandelbrot(Reranker):
     def _picks_as_mallows(self) -> bool:
         return self.gamma == 1 or self.dispersion in (0, 1)
 
+    @property
+    def horizon(self) -> float:
+        return arguments.MAX_N if self._picks_as_mallows else super().horizon
+
     def log_weights(self, n: int) -> np.ndarray:
         if self._picks_as_mallows:
             return Mallows(self.dispersion).log_weights(n)
@@ -57,7 +58,7 @@ class ZipfMandelbrot(Reranker):
             slope = float((weights / (1 + shift + steps)).sum())
             shift += math.expm1(math.log(total) / p) * total / slope
 
-    def log_failure(self, mixing: "Mixing", n: np.ndarray) -> np.ndarray:
+    def log_failure(self, mixing: Mixing, n: np.ndarray) -> np.ndarray:
         if self._picks_as_mallows:
             return Mallows(self.dispersion).log_failure(mixing, n)
         return super().log_failure(mixing, n)

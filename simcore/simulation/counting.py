@@ -1,66 +1,33 @@
-"""Experiments that count failures."""
+"""The experiment that counts failures."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from simcore import arguments
 from simcore.generators.base import Generator
-from simcore.kernels.labels import count_wrong_picks
-from simcore.kernels.picks import count_by_labels, count_by_quality
-from simcore.rerankers.base import Reranker, rank_type
+from simcore.rerankers.base import Reranker
 from simcore.simulation.runner import Block
 from simcore.simulation.tallies import Tally
-from simcore.streams import QUALITIES, Stream
-
-_FEW = 16  # labels that cost less than one order statistic
+from simcore.streams import Stream
 
 
 @dataclass(frozen=True)
-class Fused:
-    """A trial draws the query's error rate, the pick's true rank, and whether that one is wrong."""
-
+class Counting:
     generator: Generator
     reranker: Reranker
     n: int
-    method = "count"
-    block_size = 2**17
-    empty = Tally()
-
-    def prepare(self) -> Block:
-        count_failures = count_by_labels if self.n <= _FEW else count_by_quality
-        draw_picks = self.reranker.pick_sampler(self.n)
-
-        def block(seed: int, number: int, size: int) -> Tally:
-            stream = Stream(seed, self.n, number)
-            rates, picks = self.generator.error_rates(stream, size), draw_picks(stream, size)
-            return Tally(size, count_failures(stream.to(QUALITIES), self.n, rates, picks))
-
-        return block
-
-
-@dataclass(frozen=True)
-class Literal:
-    """A trial draws every candidate's label and the whole ranking."""
-
-    generator: Generator
-    reranker: Reranker
-    n: int
-    method = "literal"
+    method: str = "count"
     empty = Tally()
 
     @property
     def block_size(self) -> int:
-        return self.reranker.block_rows(arguments.listed(self.n, "literal trials"))
+        return self.reranker.block_size(self.n, self.method == "literal")
 
     def prepare(self) -> Block:
-        fill_rankings = self.reranker.ranking_filler(self.n)
+        trials = self.reranker.trials(self.generator, self.n, self.method == "literal")
 
         def block(seed: int, number: int, size: int) -> Tally:
-            stream, shape = Stream(seed, self.n, number), (size, self.n)
-            labels, rankings = np.empty(shape, bool), np.empty(shape, rank_type(self.n))
-            self.generator.fill_labels(stream, labels)
-            fill_rankings(stream, rankings)
-            return Tally(size, count_wrong_picks(labels.view(np.uint8), rankings))
+            counts = trials(Stream(seed, self.n, number), size)
+            return Tally(size, *np.atleast_1d(counts).tolist())
 
         return block

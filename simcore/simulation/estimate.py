@@ -23,8 +23,8 @@ class Estimate:
     Attributes
     ----------
     rate, low, high : float
-        The estimate and its 95% interval. If no failure was seen, ``rate`` is ``high`` and
-        ``upper_bound`` is True.
+        The estimate and its 95% interval. If no failure was seen, or too few to resolve the rate,
+        ``rate`` is ``high`` and ``upper_bound`` is True.
     log_rate, log_low, log_high : float
         Their natural logs, which stay finite below the range of floats.
     rel_error : float
@@ -32,8 +32,10 @@ class Estimate:
     trials : int
     failures : int or None
         None under importance sampling, where the count says nothing of the rate.
-    method : {"count", "literal", "importance"}
-    stopped : {"trials", "rel_error", "failures", "seconds", "no failures"}
+    samples : float or None
+        The mean number of candidates drawn in a plain trial: ``n``, unless it may stop early.
+    method : {"count", "literal", "importance", "stratified"}
+    stopped : {"trials", "rel_error", "failures", "seconds", "unresolved"}
         The limit that ended the run.
     seed : int
         Pass it as ``rng`` to repeat the run.
@@ -52,6 +54,7 @@ class Estimate:
     upper_bound: bool
     trials: int
     failures: int | None
+    samples: float | None
     method: str
     stopped: str
     seed: int
@@ -60,13 +63,15 @@ class Estimate:
     def of(
         cls, experiment: Any, tally: Tally | WeightedTally, stopped: str, seed: int
     ) -> "Estimate":
+        bound, failures, samples = tally.rel_error > 1, None, None
         if isinstance(tally, Tally):
+            failures, samples = tally.failures, tally.samples / tally.trials or experiment.n
             low, high = tally.interval()
             rates = [tally.failures / tally.trials or high, low, high]
             logs = [math.log(rate) if rate else -math.inf for rate in rates]
         else:
-            # With no failure under the tilt, nothing is known but that the rate is at most 1.
-            logs = [tally.log_rate, *tally.log_interval()] if tally.failures else [0, -math.inf, 0]
+            log_low, log_high = tally.log_interval()
+            logs = [log_high if bound else tally.log_rate, log_low, log_high]
             rates = [math.exp(log) for log in logs]
             rates[2] = max(rates[2], math.ulp(0))  # still a bound where it underflows
         return cls(
@@ -76,9 +81,10 @@ class Estimate:
             **dict(zip(("rate", "low", "high"), rates, strict=True)),
             **dict(zip(("log_rate", "log_low", "log_high"), logs, strict=True)),
             rel_error=tally.rel_error,
-            upper_bound=not tally.failures,
+            upper_bound=bound,
             trials=tally.trials,
-            failures=tally.failures if isinstance(tally, Tally) else None,
+            failures=failures,
+            samples=samples,
             method=experiment.method,
             stopped=stopped,
             seed=seed,

@@ -7,7 +7,8 @@ from typing import Any
 from simcore import arguments
 
 MAX_TRIALS = 10**15
-_PATIENCE = 4096  # blocks without one failure, after which a run with no limit on trials gives up
+# A run with no limit on trials or time gives up after this many blocks if it is still this vague.
+_PATIENCE, _VAGUE = 4096, 0.5
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class Goal:
         if tally.trials >= (self.trials or MAX_TRIALS):
             return "trials"
         endless = self.trials is None and self.seconds is None
-        if endless and not tally.failures and tally.trials >= _PATIENCE * block_size:
-            return "no failures"
+        if endless and tally.rel_error > _VAGUE and tally.trials >= _PATIENCE * block_size:
+            return "unresolved"
         return None
 
     def projected(self, tally: Any) -> float:

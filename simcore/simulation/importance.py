@@ -5,12 +5,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import softmax
 
 from simcore.generators.base import Generator
 from simcore.rerankers.base import Reranker
 from simcore.simulation.proposal import Proposal, build_proposal
-from simcore.simulation.quality import draw_log_weights
 from simcore.simulation.runner import Block
 from simcore.simulation.tallies import WeightedTally
 from simcore.streams import IMPORTANCE, Stream
@@ -31,27 +30,36 @@ class Importance:
     empty = WeightedTally()
 
     @functools.cached_property
-    def proposal(self) -> Proposal | None:
-        return build_proposal(self.generator.mixing, self.reranker.pick_quantile(self.n), self.n)
+    def proposals(self) -> list[Proposal | None]:
+        """One for each of the reranker's variants, or None where that cannot fail."""
+        return [build_proposal(self.generator.mixing, t) for t in self.reranker.tilts(self.n)]
 
+    @property
+    def can_fail(self) -> bool:
+        return any(self.proposals) or self.generator.unsolved > 0
+
+    @np.errstate(divide="ignore", invalid="ignore")
     def prepare(self) -> Block:
-        mixing, quantile = self.generator.mixing, self.reranker.pick_quantile(self.n)
-        proposal, share = self.proposal, self.generator.unsolved
-        log_guess = proposal.log_guess if proposal else -math.inf
-        # Unsolved queries are drawn about as often as they are the cause of failure.
-        tilted = float(np.clip(expit(logit(share) - log_guess), 0.01, 0.99)) if share else 0.0
+        mixing, share = self.generator.mixing, self.generator.unsolved
+        tilts = self.reranker.tilts(self.n)
+        # The causes of failure are the variants and, last, an unsolved query. Each is drawn about
+        # as often as it is to blame.
+        priors = np.log([*[(1 - share) / len(tilts)] * len(tilts), share])
+        blame = priors + np.array([*(p.log_guess if p else -math.inf for p in self.proposals), 0])
+        chances = np.nan_to_num(softmax(blame)) + 0.01 * (blame > -np.inf)
+        chances = chances / chances.sum() if chances.any() else np.eye(chances.size)[-1]
+        log_ratios = priors - np.log(chances)
 
         @np.errstate(divide="ignore")
         def block(seed: int, number: int, size: int) -> WeightedTally:
             rng = Stream(seed, self.n, number).numpy(IMPORTANCE)
-            logs = np.full(size, -np.inf)
-            if proposal:
-                z, v, log_density = proposal.draw(rng, size)
-                logs = draw_log_weights(rng, mixing.logit(z), quantile(v), self.n)
-                logs += mixing.log_density(z) - v - log_density
-            if share:
-                logs += np.log((1 - share) / (1 - tilted))
-                logs[rng.random(size) < tilted] = math.log(share / tilted)
-            return WeightedTally.of(logs)
+            counts, logs = rng.multinomial(size, chances), []
+            for tilt, proposal, count in zip(tilts, self.proposals, counts, strict=False):
+                if proposal:
+                    z, v, log_density = proposal.draw(rng, count)
+                    start = mixing.log_density(z) - v - log_density
+                    logs.append(start + tilt.draw(rng, mixing.logit(z), v))
+            weights = np.concatenate([*logs, np.zeros(counts[-1])])
+            return WeightedTally.of(weights + log_ratios.repeat(counts))
 
         return block

@@ -1,20 +1,19 @@
 """Where to draw queries and picks so that failures are common.
 
 A trial starts from two independent variates: z, which gives the query's error rate, and a standard
-exponential v, which gives the pick's true rank. The chance of failure rises with both, so the
-corners of a rectangle bound it inside. Rectangles are cut until those bounds are tight wherever
-they are large, and each is then drawn about as often as it holds failures.
+exponential v, the reranker's luck, such as its pick's true rank. The chance of failure rises with
+both, so the corners of a rectangle bound it inside. Rectangles are cut until those bounds are tight
+wherever they are large, and each is then drawn about as often as it holds failures.
 
 The bounds only steer. Likelihood ratios keep the estimate unbiased however poor they are.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from simcore.laws.mixing import Mixing
-from simcore.simulation.quality import log_chance_guess
+from simcore.rerankers.base import Tilt
 
 _V_EDGES = np.r_[0, 4.0 ** np.arange(22)]  # the least rate within the limits is exp(-1e12)
 _MOST_CELLS = 2**15  # cut in one round
@@ -62,15 +61,13 @@ def _halve(cells: np.ndarray, axis: int, chosen: np.ndarray) -> np.ndarray:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def build_proposal(
-    mixing: Mixing, quantile: Callable[[np.ndarray], np.ndarray], n: int
-) -> Proposal | None:
-    """The proposal for a generator's mixing and a reranker's pick, or None if nothing can fail."""
+def build_proposal(mixing: Mixing, tilt: Tilt) -> Proposal | None:
+    """The proposal for a generator's mixing and a reranker's tilt, or None if nothing can fail."""
 
     def logs_at(z: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The density of z, and the chance of failure."""
         prior = mixing.log_density(z.ravel()).reshape(z.shape)
-        return prior, log_chance_guess(mixing.logit(z), quantile(v), n)
+        return prior, tilt.log_guess(mixing.logit(z), v)
 
     z, v = (np.stack([edges[:-1], edges[1:]]) for edges in (mixing.edges, _V_EDGES))
     cells = np.stack([z.repeat(v.shape[1], axis=1), np.tile(v, z.shape[1])])
@@ -104,7 +101,7 @@ def build_proposal(
         found = np.exp(centres - _log_total(centres))
         if not (found[found > 0] ** 2 / shares[found > 0]).sum() < _MOST_VARIANCE:
             raise ValueError(
-                f"at n={n} the failures, at a rate near exp({_log_total(corners):.3g}), lie on too "
+                f"the failures, at a rate near exp({_log_total(corners):.3g}), lie on too "
                 "thin a set for importance sampling; log_failure_rate has the exact value"
             )
     cells, shares = cells[..., shares > 0], shares[shares > 0]

@@ -7,11 +7,10 @@ So the result is the same however the blocks are spread out, unless a time limit
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from simcore.progress import Progress
 from simcore.simulation.goal import Goal
 from simcore.threads import batches, ordered_map
 
@@ -32,63 +31,96 @@ class Experiment(Protocol):
         """Build the tables. They are dropped after each round, so a sweep holds only a few."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
-    """An experiment and its tally so far, which covers blocks 0, 1, 2 and so on with no gaps."""
+    """An experiment and its tally so far, which covers blocks 0, 1, 2 and so on with no gaps.
+
+    ``whole`` leaves out a partial last block, which a longer run must draw again. ``due`` is the
+    number of trials at which the present round ends.
+    """
 
     experiment: Experiment
-    tally: Any
+    tally: Any = None
+    whole: Any = None
+    due: int = 0
+
+    def __post_init__(self) -> None:
+        if self.tally is None:
+            self.tally = self.whole = self.experiment.empty
 
     def met(self, goal: Goal) -> str | None:
+        if goal.adaptive and self.tally.trials < self.due:
+            return None
         return goal.met(self.tally, self.experiment.block_size)
+
+    def add(self, tally: Any) -> None:
+        self.tally += tally
+        if self.tally.trials % self.experiment.block_size == 0:
+            self.whole = self.tally
+
+    def begin_round(self, goal: Goal) -> range:
+        """The numbers of the blocks to run before the goal is next consulted."""
+        size, self.tally = self.experiment.block_size, self.whole
+        if self.tally.trials >= self.due:
+            self.due = goal.next_total(self.tally, size)
+        return range(self.tally.trials // size, -(-self.due // size))
+
+
+def run_blocks(block: Block, seed: int, numbers: range, size: int, due: int) -> list[Any]:
+    return [block(seed, number, min(size, due - number * size)) for number in numbers]
+
+
+class Workers(Protocol):
+    def map(
+        self, seed: int, work: Iterable[tuple[Job, range]], late: Callable[[], bool]
+    ) -> Iterator[tuple[Job, list[Any]]]:
+        """Run each job's blocks, and give their tallies in order. Once late, leave a job's rest."""
 
 
 @dataclass(frozen=True)
-class _Task:
-    job: Job
-    block: Block
-    numbers: range
-    total: int
+class Threads:
+    count: int
 
-    def run(self, seed: int) -> tuple[Job, list[Any]]:
-        size = self.job.experiment.block_size
-        return self.job, [
-            self.block(seed, i, min(size, self.total - i * size)) for i in self.numbers
-        ]
+    def map(
+        self, seed: int, work: Iterable[tuple[Job, range]], late: Callable[[], bool]
+    ) -> Iterator[tuple[Job, list[Any]]]:
+        def tasks() -> Iterator[tuple[Job, Block, range]]:
+            for job, blocks in work:
+                block = job.experiment.prepare()
+                for numbers in batches(blocks, self.count):
+                    yield job, block, numbers
+                    if late():
+                        break
 
+        def run_task(task: tuple[Job, Block, range]) -> tuple[Job, list[Any]]:
+            job, block, numbers = task
+            return job, run_blocks(block, seed, numbers, job.experiment.block_size, job.due)
 
-def _tasks(totals: list[tuple[Job, int]], threads: int, deadline: float) -> Iterator[_Task]:
-    for job, total in totals:
-        size, begun = job.experiment.block_size, job.tally.trials > 0
-        if begun and time.monotonic() > deadline:
-            continue
-        block = job.experiment.prepare()
-        for numbers in batches(range(job.tally.trials // size, -(-total // size)), threads):
-            yield _Task(job, block, numbers, total)
-            if time.monotonic() > deadline:
-                break
+        return ordered_map(run_task, tasks(), self.count)
 
 
 def run(
     jobs: Sequence[Job],
     goal: Goal,
-    *,
     seed: int,
-    threads: int,
-    progress: Progress,
+    workers: Workers,
+    advanced: Callable[[Job, int], None],
     deadline: float = math.inf,
 ) -> None:
-    """Advance every job until it meets the goal or, having run a block, the deadline passes."""
-    while True:
-        late = time.monotonic() > deadline
-        totals = [
-            (job, goal.next_total(job.tally, job.experiment.block_size))
-            for job in jobs
-            if not job.met(goal) and not (late and job.tally.trials)
-        ]
-        if not totals:
-            return
-        tasks = _tasks(totals, threads, deadline)
-        for job, tallies in ordered_map(lambda task: task.run(seed), tasks, threads):
-            job.tally = sum(tallies, job.tally)
-            progress.advance(sum(tally.trials for tally in tallies))
+    """Advance every job until it meets the goal or, having run a block, the deadline passes.
+
+    ``advanced`` hears of each job that has gained some trials.
+    """
+
+    def late() -> bool:
+        return time.monotonic() > deadline
+
+    def wanted(job: Job) -> bool:
+        return not job.met(goal) and not (job.tally.trials and late())
+
+    while jobs := [job for job in jobs if wanted(job)]:
+        work = ((job, job.begin_round(goal)) for job in jobs if wanted(job))
+        for job, tallies in workers.map(seed, work, late):
+            for tally in tallies:
+                job.add(tally)
+            advanced(job, sum(tally.trials for tally in tallies))

@@ -26,7 +26,7 @@ def p_value(estimate: Estimate, log_low: float, log_high: float) -> float:
     if estimate.failures is not None:
         low, high = np.exp(np.minimum([log_low, log_high], 0))
         return float(binomial_p_value(estimate.failures, estimate.trials, low, high))
+    if estimate.upper_bound:  # the gamma interval's upper end is 3.7 times its scale
+        return min(1.0, 2 * math.exp(-3.7 * math.exp(min(log_low - estimate.log_high, 50))))
     distance = max(log_low - estimate.log_rate, estimate.log_rate - log_high, 0)
-    return (
-        1.0 if math.isinf(estimate.rel_error) else float(2 * ndtr(-distance / estimate.rel_error))
-    )
+    return float(2 * ndtr(-distance / estimate.rel_error))

@@ -1,7 +1,9 @@
 """The entry point for simulation."""
 
+import contextlib
 import itertools
 import math
+import os
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -10,22 +12,20 @@ from simcore import arguments
 from simcore.generators.base import Generator
 from simcore.progress import Progress
 from simcore.rerankers.base import Reranker
-from simcore.simulation.counting import Fused, Literal
+from simcore.rerankers.picker import Picker
+from simcore.simulation.counting import Counting
 from simcore.simulation.estimate import Estimate, Sweep
 from simcore.simulation.goal import Goal
 from simcore.simulation.importance import Importance
-from simcore.simulation.runner import Job, run
+from simcore.simulation.ledger import Ledger
+from simcore.simulation.runner import Job, Threads, Workers, run
+from simcore.simulation.stratified import Stratified
 from simcore.streams import Seed, seed_from
 from simcore.threads import thread_count
 
-METHODS: dict[str, Any] = {
-    "auto": Fused,
-    "count": Fused,
-    "literal": Literal,
-    "importance": Importance,
-}
+METHODS = ("auto", "count", "literal", "importance")
 MAX_POINTS = 10**6
-_WORTH_COUNTING = 2**22  # trials that take about as long as setting up importance sampling
+_WORTH_COUNTING = 32  # blocks that take about as long as setting up importance sampling
 
 
 def simulate(
@@ -41,6 +41,9 @@ def simulate(
     rng: Seed = None,
     threads: int | None = None,
     progress: bool | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    scheduler: Any = None,
+    device: str = "cpu",
 ) -> Any:
     """Estimate how often the reranker picks an unacceptable one of ``n`` candidates.
 
@@ -61,6 +64,11 @@ def simulate(
         All available cores by default.
     progress : bool, optional
         By default a bar appears in a terminal or notebook after half a second.
+    checkpoint : path, optional
+        A file that is saved every second, and from which the same call resumes.
+    scheduler : str or distributed.Client, optional
+        Run on this Dask cluster, with the same result.
+    device : {"cpu", "cuda"}
 
     Returns
     -------
@@ -82,21 +90,40 @@ def simulate(
     if failures is not None and method == "importance":
         raise ValueError("failures limits counting; with method='importance' use rel_error")
     points, shape = _grid(generator, reranker, n)
-    seed, threads = seed_from(rng), thread_count(threads)
+    arguments.device(device)
+    if device == "cuda" and method not in ("auto", "count"):
+        raise ValueError(f"device='cuda' counts fused trials, so method cannot be {method!r}")
     deadline = time.monotonic() + (goal.seconds or math.inf)
-    experiments = [METHODS[method](*point) for point in points]
-    jobs = [Job(experiment, experiment.empty) for experiment in experiments]
-    total = goal.trials * len(jobs) if goal.trials and not goal.adaptive else None
-    with Progress(total, "trials", progress) as bar:
-        if method == "auto" and rel_error is not None and failures is None:
-            pilot = Goal(min(Fused.block_size, goal.trials or Fused.block_size))
-            run(jobs, pilot, seed=seed, threads=threads, progress=bar)
-            jobs = [
-                _tilt_if_rare(job, point, goal) for job, point in zip(jobs, points, strict=True)
-            ]
-        run(jobs, goal, seed=seed, threads=threads, progress=bar, deadline=deadline)
+    experiments = [_experiment("cuda" if device == "cuda" else method, *point) for point in points]
+    with contextlib.ExitStack() as stack:
+        workers: Workers = Threads(thread_count(1 if device == "cuda" else threads))
+        if scheduler is not None:
+            from simcore.simulation.cluster import connect
+
+            workers = stack.enter_context(connect(scheduler))
+        if checkpoint is None:
+            ledger = Ledger(seed_from(rng))
+        else:
+            from simcore.simulation.checkpoint import Checkpoint
+
+            ledger = stack.enter_context(Checkpoint(checkpoint, experiments, goal, rng))
+        jobs = [ledger.job(experiment) for experiment in experiments]
+        left = sum(max((goal.trials or 0) - job.tally.trials, 0) for job in jobs)
+        bar = stack.enter_context(Progress(None if goal.adaptive else left, "trials", progress))
+
+        def advanced(job: Job, trials: int) -> None:
+            ledger.note(job)
+            bar.advance(trials)
+
+        if (method, device) == ("auto", "cpu") and rel_error is not None and failures is None:
+            # With the deadline already past, each point runs one block.
+            run(jobs, goal, ledger.seed, workers, advanced, -math.inf)
+            tilted = [_tilted_if_rare(job, goal) for job in jobs]
+            jobs = [ledger.job(new) if new else job for job, new in zip(jobs, tilted, strict=True)]
+        run(jobs, goal, ledger.seed, workers, advanced, deadline)
     found = [
-        Estimate.of(job.experiment, job.tally, job.met(goal) or "seconds", seed) for job in jobs
+        Estimate.of(job.experiment, ledger.total(job), job.met(goal) or "seconds", ledger.seed)
+        for job in jobs
     ]
     return Sweep(tuple(found), shape) if shape else found[0]
 
@@ -119,13 +146,27 @@ def _grid(generator: Any, reranker: Any, n: Any) -> tuple[list[Any], tuple[int, 
     return list(itertools.product(*axes, sizes.ravel().tolist())), tuple(shape)
 
 
-def _tilt_if_rare(job: Job, point: tuple[Generator, Reranker, int], goal: Goal) -> Job:
-    """Go on counting, or start afresh with importance sampling."""
-    if goal.projected(job.tally) <= min(_WORTH_COUNTING, goal.trials or math.inf):
-        return job
-    if job.tally.failures > 0.03 * job.tally.trials:  # a plain trial then tells more for its cost
-        return job
-    tilted = Importance(*point)
-    if tilted.proposal is None and not tilted.generator.unsolved:  # no trial can fail
-        return job
-    return Job(tilted, tilted.empty)
+def _experiment(method: str, generator: Generator, reranker: Reranker, n: int) -> Any:
+    if method == "cuda":
+        from simcore.cuda.counting import CudaCounting
+
+        return CudaCounting(generator, reranker, n)
+    if method != "importance":
+        return Counting(generator, reranker, n, "count" if method == "auto" else method)
+    if isinstance(reranker, Picker):
+        return Stratified(generator, reranker, n)
+    return Importance(generator, reranker, n)
+
+
+def _tilted_if_rare(job: Job, goal: Goal) -> Any:
+    """The experiment with which to start afresh, or None to go on counting."""
+    counting: Any = job.experiment
+    worth = min(_WORTH_COUNTING * counting.block_size, goal.trials or math.inf)
+    if job.due > counting.block_size or goal.projected(job.tally) <= worth:
+        return None  # a job resumed past its first round has made this choice already
+    # Where failures are common a plain trial tells as much, so count unless it costs more.
+    cheap = counting.block_size >= Importance.block_size or not counting.reranker.horizon
+    if cheap and job.tally.failures > 0.03 * job.tally.trials:
+        return None
+    tilted = _experiment("importance", counting.generator, counting.reranker, counting.n)
+    return tilted if tilted.can_fail else None

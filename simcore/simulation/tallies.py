@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainccinv, betaincinv, ndtri
+from scipy.special import betainccinv, betaincinv, gammaincinv
 
 _TAIL = 0.025
 
@@ -15,9 +15,13 @@ class Tally:
 
     trials: int = 0
     failures: int = 0
+    samples: int = 0
+    """Candidates drawn, where a trial may stop before it has drawn them all."""
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.trials + other.trials, self.failures + other.failures)
+        return Tally(
+            self.trials + other.trials, self.failures + other.failures, self.samples + other.samples
+        )
 
     @property
     def rel_error(self) -> float:
@@ -41,17 +45,19 @@ class WeightedTally:
     failures: int = 0
     log_sum: float = -math.inf
     log_squares: float = -math.inf
+    log_unseen: float = -math.inf
+    """The log weight of the heaviest failure that could have gone unseen, for a black box."""
 
     @classmethod
-    def of(cls, log_weights: np.ndarray) -> "WeightedTally":
+    def of(cls, log_weights: np.ndarray, log_unseen: float = -math.inf) -> "WeightedTally":
         """From each trial's log weight, which is minus infinity where it did not fail."""
         failed = log_weights[log_weights > -np.inf]
         if not failed.size:
-            return cls(log_weights.size)
+            return cls(log_weights.size, log_unseen=log_unseen)
         top = float(failed.max())
         weights = np.exp(failed - top)
         sums = top + math.log(weights.sum()), 2 * top + math.log((weights * weights).sum())
-        return cls(log_weights.size, failed.size, *sums)
+        return cls(log_weights.size, failed.size, *sums, log_unseen)
 
     def __add__(self, other: "WeightedTally") -> "WeightedTally":
         return WeightedTally(
@@ -59,6 +65,7 @@ class WeightedTally:
             self.failures + other.failures,
             float(np.logaddexp(self.log_sum, other.log_sum)),
             float(np.logaddexp(self.log_squares, other.log_squares)),
+            max(self.log_unseen, other.log_unseen),
         )
 
     @property
@@ -67,12 +74,32 @@ class WeightedTally:
 
     @property
     def rel_error(self) -> float:
-        if self.failures < 2:
+        if not self.failures:
             return math.inf
+        return math.hypot(self._seen_error, math.exp(min(self.log_unseen - self.log_sum, 300)))
+
+    @property
+    def _seen_error(self) -> float:
         variance = math.exp(self.log_squares - 2 * self.log_sum) - 1 / self.trials
         return math.sqrt(max(variance, self.trials**-2))
 
     def log_interval(self) -> tuple[float, float]:
-        """The normal 95% interval of the log rate."""
-        half = -float(ndtri(_TAIL)) * self.rel_error
-        return self.log_rate - half, min(self.log_rate + half, 0.0)
+        """Fay and Feuer's 95% interval (1997): quantiles of the gamma law with the same moments.
+
+        The upper end allows for one more failure, of the unseen weight.
+        """
+        if not self.failures:  # without a bound on the weights, nothing is known
+            bound = self.log_unseen + math.log(-math.log(_TAIL) / self.trials)
+            return -math.inf, min(bound, 0.0) if bound > -math.inf else 0.0
+        log_variance = 2 * (self.log_sum + math.log(self._seen_error))
+        low = _log_gamma_quantile(self.log_sum, log_variance, _TAIL)
+        with_unseen = np.logaddexp(
+            [self.log_sum, log_variance], [self.log_unseen, 2 * self.log_unseen]
+        )
+        high = _log_gamma_quantile(with_unseen[0], with_unseen[1], 1 - _TAIL)
+        return min(low - math.log(self.trials), 0.0), min(high - math.log(self.trials), 0.0)
+
+
+def _log_gamma_quantile(log_mean: float, log_variance: float, level: float) -> float:
+    shape = math.exp(2 * log_mean - log_variance)
+    return float(log_mean) + math.log(gammaincinv(shape, level) / shape)

@@ -14,7 +14,7 @@ from simcore.kernels import elementary, mallows, picks
 from simcore.kernels.beta import draw_beta, suits_johnk
 from simcore.kernels.plackett_luce import merge_exchange
 from simcore.kernels.vectors import LANES, load, store
-from simcore.rerankers import _race
+from simcore.rerankers.families import race
 from simcore.streams import Stream
 
 ADDRESS = (1, 1, 0, 0)
@@ -90,9 +90,8 @@ def insert(kernel, n, dispersion, rows, jump_type):
     out = np.empty(rows * n, np.min_scalar_type(n - 1))
     columns = np.resize(np.arange(n, dtype=out.dtype), n + mallows.WINDOW)
     jumps = np.zeros(out.size + n + 4 * mallows.WINDOW, jump_type or out.dtype)
-    kernel(
-        ADDRESS, columns, 1 - dispersion ** (columns + 1.0), 1 / math.log(dispersion), jumps, out
-    )
+    laws = np.stack([1 - dispersion ** (columns + 1.0), 0.0 * columns + 1 / math.log(dispersion)])
+    kernel(ADDRESS, columns, laws, jumps, out)
     for row_jumps, row in zip(jumps[: out.size].reshape(-1, n), out.reshape(-1, n), strict=True):
         np.testing.assert_array_equal(row, naive.positions_after_insertion(row_jumps))
 
@@ -125,8 +124,8 @@ def test_the_network_sorts(keys, n):
 @pytest.mark.parametrize("decay", [0, 1e-3, 3])
 def test_buckets_do_not_change_a_ranking(monkeypatch, decay, mean):
     logs, (bucketed, whole) = -decay * np.arange(9000.0), np.empty((2, 5, 9000), np.uint16)
-    monkeypatch.setattr(_race, "_BUCKET_MEAN", mean)
-    _race.race_filler(logs)(Stream(3, 9000, 0), bucketed)
-    monkeypatch.setattr(_race, "_BUCKETED", ())
-    _race.race_filler(logs)(Stream(3, 9000, 0), whole)
+    monkeypatch.setattr(race, "_BUCKET_MEAN", mean)
+    race.race_filler(logs)(Stream(3, 9000, 0), bucketed)
+    monkeypatch.setattr(race, "_BUCKETED", ())
+    race.race_filler(logs)(Stream(3, 9000, 0), whole)
     np.testing.assert_array_equal(bucketed, whole)

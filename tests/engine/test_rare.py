@@ -16,7 +16,7 @@ from simcore import (
     Perfect,
     Polynomial,
     Random,
-    Reranker,
+    Ranker,
     ZipfMandelbrot,
     check,
     log_failure_rate,
@@ -48,7 +48,7 @@ def test_every_pair_matches_mpmath_without_any_closed_form(generator, monkeypatc
     for owner in mixing.Mixing, mixing.Atoms, mixing.BetaMixing:
         for name in {"log_mean", "log_moment", "log_sum"} & set(vars(owner)):
             monkeypatch.delattr(owner, name)
-    monkeypatch.delattr(Reranker, "log_failure")
+    monkeypatch.delattr(Ranker, "log_failure")
     with mp.workdps(40):
         counts = COUNTS[generator]()
         for reranker, weights in WEIGHTS.items():
@@ -112,7 +112,7 @@ def test_long_lists_and_other_mixings(system):
     ids=lambda system: f"{system[0]}-{system[1]}",
 )
 def test_intervals_cover_over_a_thousand_seeds(system, monkeypatch):
-    monkeypatch.setattr(Importance, "proposal", Importance(*system).proposal)  # build it once
+    monkeypatch.setattr(Importance, "proposals", Importance(*system).proposals)  # build it once
     truth = log_failure_rate(*system)
     runs = [
         simulate(*system, rel_error=0.01, method="importance", rng=s, threads=1)

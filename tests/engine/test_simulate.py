@@ -146,7 +146,7 @@ def test_each_limit_stops_a_run_and_is_named():
 
 def test_a_run_that_cannot_fail_gives_up():
     found = simulate(Independent(0), Perfect(), 1, rel_error=0.01, rng=1)
-    assert (found.stopped, found.upper_bound) == ("no failures", True)
+    assert (found.stopped, found.upper_bound) == ("unresolved", True)
 
 
 def test_memory_does_not_grow_with_trials():
@@ -164,7 +164,7 @@ def test_memory_does_not_grow_with_trials():
 
 def test_a_new_reranker_is_one_method():
     @dataclass(frozen=True)
-    class Harmonic(simcore.Reranker):
+    class Harmonic(simcore.Ranker):
         def log_weights(self, n):
             return -np.log(np.arange(1, n + 1))
 

@@ -1,0 +1,1 @@
+"""Whether a reranker drives failure to zero, how fast, and what breaks it."""

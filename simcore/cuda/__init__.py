@@ -1,0 +1,1 @@
+"""The samplers and fused trials on an NVIDIA GPU, one thread a trial."""

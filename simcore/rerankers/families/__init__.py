@@ -1,0 +1,1 @@
+"""What rerankers of one kind share: those of true ranks, of scores, and of votes."""

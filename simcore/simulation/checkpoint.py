@@ -1,0 +1,138 @@
+"""Runs that resume from a file."""
+
+import dataclasses
+import functools
+import logging
+import os
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from simcore.plugins.fingerprint import fingerprint
+from simcore.simulation.goal import Goal
+from simcore.simulation.journal import Journal, Record, combine, key
+from simcore.simulation.ledger import Ledger
+from simcore.simulation.runner import Job
+from simcore.streams import Seed, seed_from
+
+log = logging.getLogger(__name__)
+
+_EVERY = 1.0  # seconds
+_FAMILIES = {"importance": "count", "stratified": "count"}  # one run may hold both
+
+
+class Checkpoint(Ledger):
+    """Jobs start where the file left them, and the result adds the file's other seeds.
+
+    With no seed given, the run takes the one that the file used last.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], experiments: Sequence[Any], goal: Goal, rng: Seed
+    ) -> None:
+        self._journal, self._hash = Journal(path), functools.cache(fingerprint)
+        self._goal = [goal.trials, goal.rel_error, goal.failures]
+        self._unsaved: set[Job] = set()
+        with self._journal.lock:
+            self._records = self._journal.read()
+            used = [record["seed"] for record in self._records.values()]
+            super().__init__(used[-1] if rng is None and used else seed_from(rng))
+            wanted = [self._record(Job(experiment)) for experiment in experiments]
+            require_alike(self._records.values(), wanted, self._journal.path)
+            self._journal.append([self._records.get(key(record), record) for record in wanted])
+        if others := len(set(used) - {self.seed}):
+            log.warning("The results include the trials of %d other seeds in %s", others, path)
+        self._saved = time.monotonic()
+
+    def _record(self, job: Job) -> Record:
+        experiment: Any = job.experiment
+        models = experiment.generator, experiment.reranker
+        return {
+            "generator": self._hash(models[0]),
+            "reranker": self._hash(models[1]),
+            "names": list(map(str, models)),
+            "n": experiment.n,
+            "method": experiment.method,
+            "seed": self.seed,
+            "tally": dataclasses.astuple(job.tally),
+            "whole": dataclasses.astuple(job.whole),
+            "due": job.due,
+            "goal": self._goal,
+        }
+
+    def job(self, experiment: Any) -> Job:
+        record = self._records.get(key(self._record(Job(experiment))))
+        if record is None:
+            return Job(experiment)
+        tally, whole = (type(experiment.empty)(*record[name]) for name in ("tally", "whole"))
+        return Job(experiment, tally, whole, record["due"] if record["goal"] == self._goal else 0)
+
+    def note(self, job: Job) -> None:
+        self._unsaved.add(job)
+        if time.monotonic() - self._saved >= _EVERY:
+            self._save()
+
+    def _save(self) -> None:
+        self._saved, jobs, self._unsaved = time.monotonic(), self._unsaved, set()
+        try:
+            self._journal.append([self._record(job) for job in jobs])
+        except OSError as error:
+            advice = "what it holds is safe, and the same command will resume"
+            raise OSError(
+                f"cannot save {self._journal.path} ({error.strerror}); {advice}"
+            ) from error
+
+    @functools.cached_property
+    def _other_seeds(self) -> dict[tuple[Any, ...], list[Any]]:
+        found: dict[tuple[Any, ...], list[Any]] = {}
+        for (*point, seed), record in sorted(self._journal.read().items()):
+            if seed != self.seed:
+                found.setdefault(tuple(point), []).append(record["tally"])
+        return found
+
+    def total(self, job: Job) -> Any:
+        others = self._other_seeds.get(key(self._record(job))[:-1], [])
+        return sum((type(job.tally)(*tally) for tally in others), job.tally)
+
+    def __enter__(self) -> "Checkpoint":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        if self._unsaved:
+            self._save()
+
+
+def require_alike(held: Iterable[Record], wanted: Iterable[Record], path: object) -> None:
+    """Allow more or fewer models than a file has, but not others in their place."""
+
+    def parts(records: Iterable[Record]) -> list[dict[str, str]]:
+        found: list[dict[str, str]] = [{}, {}, {}]
+        for r in records:
+            found[0][r["generator"]], found[1][r["reranker"]] = r["names"]
+            method: str = r["method"]
+            found[2][_FAMILIES.get(method, method)] = f"the method {method}"
+        return found
+
+    for old, new in zip(parts(held), parts(wanted), strict=True):
+        gone, fresh = ([a[k] for k in a if k not in b] for a, b in ((old, new), (new, old)))
+        if gone and fresh:
+            change = "whose code or data has changed" if gone[0] in fresh else f"and not {fresh[0]}"
+            raise ValueError(f"{path} holds a run of {gone[0]}, {change}; use another file")
+
+
+def merge_checkpoints(out: str | os.PathLike[str], *files: str | os.PathLike[str]) -> int:
+    """Add the runs in some checkpoints to ``out``, and return how many seeds it then holds.
+
+    Where two files ran one point with one seed, the longer run stands for both.
+    """
+    target = Journal(out)
+    with target.lock:
+        records = target.read()
+        for file in files:
+            if not (source := Journal(file)).path.exists():
+                raise FileNotFoundError(f"there is no checkpoint {file}")
+            more = source.read().values()
+            require_alike(more, records.values(), file)
+            combine(records, more)
+        target.rewrite(records)
+    return len({record["seed"] for record in records.values()})

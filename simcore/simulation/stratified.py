@@ -1,0 +1,55 @@
+"""The experiment for a black box whose failures are rare."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from simcore.generators.base import Generator
+from simcore.kernels.labels import arrange_labels
+from simcore.rerankers.picker import Picker
+from simcore.simulation.runner import Block
+from simcore.simulation.tallies import WeightedTally
+from simcore.streams import LABELS, QUALITIES, Stream
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """Spreads trials over the number of unacceptable candidates, and weights them back.
+
+    Half follow the generator. Half go where few candidates are acceptable, as that is where a
+    sensible rule fails. A black box might fail anywhere, so the interval allows for that.
+    """
+
+    generator: Generator
+    reranker: Picker
+    n: int
+    method = "stratified"
+    empty = WeightedTally()
+    can_fail = True
+
+    @property
+    def block_size(self) -> int:
+        return self.reranker.block_size(self.n, True)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def prepare(self) -> Block:
+        n, wrong, share = self.n, np.arange(self.n + 1), self.generator.unsolved
+        logs = self.generator.mixing.log_joint(wrong, n - wrong) + np.log1p(-share)
+        logs += gammaln(n + 1) - gammaln(wrong + 1) - gammaln(n - wrong + 1)
+        logs[-1] = np.logaddexp(logs[-1], np.log(share))
+        scarce = (logs > -np.inf) / (n - wrong + 1)
+        chances = (np.exp(logs) + scarce / scarce.sum()) / 2
+        log_weights, cumulative = logs - np.log(chances), chances.cumsum()
+        log_unseen = float(log_weights[1:][chances[1:] > 0].max(initial=-np.inf))
+        find_failures = self.reranker.judge()
+
+        def block(seed: int, number: int, size: int) -> WeightedTally:
+            stream = Stream(seed, n, number)
+            rng = stream.numpy(LABELS)
+            levels = (np.arange(size) + rng.random(size)) / size * cumulative[-1]
+            counts = np.searchsorted(cumulative, levels, side="right")
+            failed = find_failures(stream, arrange_labels(stream.to(QUALITIES), counts, n))
+            return WeightedTally.of(np.where(failed, log_weights[counts], -np.inf), log_unseen)
+
+        return block
