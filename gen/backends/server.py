@@ -18,7 +18,10 @@ _MOST_HEAD_MASS = 0.95
 _TAIL_ROUNDS = 100
 # A server fills any of these that is left out from the checkpoint's generation settings.
 _NEUTRAL = {"top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}
+# vLLM spells a token one way in a beam and another in a sample, so they are compared by id.
+_TOKEN_IDS = {"return_tokens_as_token_ids": True}
 _BEAM_SEARCH = {"use_beam_search": True, "length_penalty": 0, "include_stop_str_in_output": True}
+_BEAM_SEARCH |= _TOKEN_IDS
 
 Choice = tuple[Completion, list[Any]]  # with its tokens, as the server spells them
 
@@ -91,7 +94,8 @@ class Server:
         head, batch = [tokens for _, tokens in found[:size]], max(request.count, 8)
         tail = replace(request, source="tail", temperature=1)
         for attempt in range(_TAIL_ROUNDS):
-            outside += [c for c, t in self._ask(tail, batch, attempt * batch) if t not in head]
+            drawn = self._ask(tail, batch, attempt * batch, _TOKEN_IDS)
+            outside += [completion for completion, tokens in drawn if tokens not in head]
             if len(outside) >= request.count - size:
                 return tails.marked(request, beams, outside[: request.count - size])
         raise RequestFailed("too few samples fell outside the beams", passing=False)
@@ -128,7 +132,7 @@ def _choice(choice: dict[str, Any], source: str, used: int | None) -> Choice:
     text = choice["message"]["content"] if "message" in choice else choice["text"]
     scored = choice.get("logprobs") or {}
     content = scored.get("content") or []
-    tokens = scored.get("tokens") or [(step["token"], step.get("bytes")) for step in content]
+    tokens = scored.get("tokens") or [step["token"] for step in content]
     steps = scored.get("token_logprobs") or [step["logprob"] for step in content]
     logprob, size = float(sum(steps)) if steps else None, len(steps) or (used and int(used))
     text = (text or "").encode(errors="replace").decode()

@@ -39,7 +39,7 @@ def listen(monkeypatch):
 
     def served(*given):
         made, tokens = choice(*given)
-        heard[made.logprob] = [int(token.removeprefix("token_id:")) for token, _ in tokens]
+        heard[made.logprob] = [int(token.removeprefix("token_id:")) for token in tokens]
         return made, tokens
 
     monkeypatch.setattr(Codec, "completion", embedded)

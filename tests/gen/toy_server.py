@@ -41,7 +41,10 @@ class ToyServer(ThreadingHTTPServer):
         for index, text in enumerate(chosen):
             logprob = math.log(self.replies[text])
             if "messages" in body:
-                steps = {"content": [{"token": text, "logprob": logprob}]}
+                spelled = body.get("use_beam_search") and not body.get("return_tokens_as_token_ids")
+                steps = {
+                    "content": [{"token": f" {text}" if spelled else text, "logprob": logprob}]
+                }
                 choice = {
                     "message": {"content": text},
                     "logprobs": steps if "logprobs" in body else None,
