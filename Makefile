@@ -6,6 +6,7 @@ BIN := $(VENV)/bin
 
 run: $(VENV)/ready
 	$(BIN)/simcore validate
+	$(MAKE) --no-print-directory example
 
 test: $(VENV)/ready
 	$(BIN)/pytest -n auto
@@ -17,11 +18,13 @@ lint: $(VENV)/ready
 
 bench: $(VENV)/ready
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
-	$(BIN)/python benchmarks/engine.py
-	$(BIN)/python benchmarks/pools.py
+	for part in engine plugins cluster pools forecast uncertainty; do \
+		$(BIN)/python benchmarks/$$part.py || exit; done
 
 $(VENV)/ready: setup.cfg pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "simcore needs Python 3.11 or later: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[test,dev]'
 	touch $@
+
+include gen/models.mk

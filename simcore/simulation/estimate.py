@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """A simulated failure rate.
 
@@ -99,11 +99,14 @@ class Estimate:
         found = f"below {high}" if self.upper_bound else f"{rate} (95%: {low} to {high})"
         return f"{found} from {self.trials:,} trials"
 
+    def __repr__(self) -> str:
+        return f"<{self.generator} with {self.reranker} at n={self.n}: {self}>"
+
 
 _FIELDS = {field.name for field in dataclasses.fields(Estimate)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Sweep:
     """Estimates on a grid. Each field of `Estimate` is here an array in the grid's shape.
 
@@ -133,6 +136,16 @@ class Sweep:
         import pandas as pd
 
         return pd.DataFrame([estimate.to_dict() for estimate in self])
+
+    def _shown(self) -> "pd.DataFrame":
+        columns = ["generator", "reranker", "n", "rate", "low", "high", "upper_bound", "trials"]
+        return self.to_frame().reindex(columns=columns)
+
+    def __repr__(self) -> str:
+        return repr(self._shown())
+
+    def _repr_html_(self) -> str:
+        return self._shown().to_html(max_rows=40)
 
 
 def format_log(log_rate: float) -> str:

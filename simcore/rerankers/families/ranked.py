@@ -19,6 +19,7 @@ from simcore.rerankers.families.race import race_filler
 from simcore.rows import Filler, draw_rows
 from simcore.streams import PICKS, QUALITIES, Seed, Stream
 
+_MOST_TERMS = 10**10  # several minutes' worth
 _FEW = 16  # labels that cost less than one order statistic
 
 
@@ -131,6 +132,11 @@ class Ranker(Reranker):
         return arguments.MAX_LISTED_N
 
     def log_failure(self, mixing: Mixing, n: np.ndarray) -> np.ndarray:
+        if n.sum() > _MOST_TERMS:
+            raise ValueError(
+                f"the law of {self} is a sum of n terms, so the values of n may add up to at most "
+                f"{_MOST_TERMS:.0e}, got {n.sum():.1e}; ask for fewer"
+            )
         return np.array([mixing.log_sum(self._log_tails(k)) for k in n.tolist()])
 
     @remembered
