@@ -2,10 +2,14 @@ from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .curves import curve as curve
 from .diagnostics import diagnose as diagnose
-from .fitting import Fit as Fit
+from .fits.result import Fit as Fit
 from .fitting import fit as fit
 from .forecasting.backtest import backtest as backtest
 from .forecasting.forecast import forecast as forecast
+from .planning.plan import Prices as Prices
+from .planning.plan import cheapest as cheapest
+from .planning.plan import plan as plan
+from .planning.result import Plan as Plan
 from .reading import Pool as Pool
 from .reading import read_pool as read_pool
 from .reading import write_pool as write_pool

@@ -1,163 +1,53 @@
-"""Fitting the reranking laws to a pool."""
+"""`fit`: a law for a pool, as models that the engine can run."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from scipy.optimize import least_squares
-
-import simcore
-from simcore.analysis.curves import measurable_sizes, query_curves
+from simcore.analysis.fits.chosen import fit_families
+from simcore.analysis.fits.paper import fit_shape
+from simcore.analysis.fits.result import Fit
 from simcore.analysis.reading import as_pool
-from simcore.analysis.selectors.base import Request
-from simcore.analysis.selectors.names import parse_selector
-from simcore.analysis.selectors.ranked import Oracle
-from simcore.analysis.selectors.subsets import in_order
-from simcore.pool.pool import Pool
+from simcore.streams import Seed, seed_from
 
 log = logging.getLogger(__name__)
 
-METHODS = ("paper",)
-# A longer curve is fitted at this many evenly spaced N.
-MAX_FITTED_POINTS = 256
-# The paper's starting values and bounds.
-_GENERATOR = {"alpha": 1.0, "beta": 1.0}, (0.1, 1000.0)
-_RERANKER = {"dispersion": 0.1, "gamma": 0.75}, (0.001, 1.0)
+METHODS = ("families", "paper")
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A law fitted to a pool.
+def fit(
+    pool: Any, select: str, *, method: str = "families", rng: Seed = 0, threads: int | None = None
+) -> Fit:
+    """Fit a generator and a reranker to the curves of the oracle and of a selector.
 
-    Attributes
+    Parameters
     ----------
-    params
-        ``alpha`` and ``beta`` of the generator and, unless the selector is the oracle,
-        ``dispersion`` and ``gamma`` of the reranker.
-    on_bound
-        The parameters that stopped at a bound, with ``"lower"`` or ``"upper"``.
-    generator, reranker
-        The law as the engine's models, ready for `simcore.simulate`.
-    observed
-        The points that were fitted: ``n``, and the failure of the ``oracle`` and the ``selector``.
-    """
-
-    select: str
-    method: str
-    params: dict[str, float]
-    on_bound: dict[str, str]
-    generator: Any
-    reranker: Any
-    observed: pd.DataFrame
-
-    def failure_rate(self, n: Any) -> Any:
-        """The law's own failure rate. The paper's method fits only its ratio to that at N = 1."""
-        return simcore.failure_rate(self.generator, self.reranker, n)
-
-    def scaled_failure_rate(self, n: Any) -> Any:
-        """The law's shape, started from the failure rate observed at N = 1."""
-        return self.failure_rate(n) / self.failure_rate(1) * self.observed["selector"].iloc[0]
-
-    @property
-    def cautions(self) -> list[str]:
-        """What a reader must know before relying on this fit."""
-        seen = self.observed["selector"]
-        last = int(self.observed["n"].iloc[-1])
-        notes = [
-            "The paper's method fits only the shape of the curve: at N = 1 its law fails "
-            f"{self.failure_rate(1):.3f} of the time, against {seen.iloc[0]:.3f} observed. "
-            f"Scaled to agree there, it gives {self.scaled_failure_rate(last):.3f} at N = {last}, "
-            f"against {seen.iloc[-1]:.3f}. Real rerankers can level off or get worse where the "
-            "law goes on falling, so this is no forecast."
-        ]
-        return notes + [
-            f"{name} = {self.params[name]:.4g} sits on its {side} bound, so it is no estimate."
-            for name, side in self.on_bound.items()
-        ]
-
-
-def fit(pool: Any, select: str, *, method: str = "paper") -> Fit:
-    """Fit a Beta-coupled generator and a Zipf-Mandelbrot reranker to a selector's curve.
-
-    The one method, ``"paper"``, is that of Farinhas, Li and Martins (2024, section 5). The curve
-    at N uses each query's first N samples. The residual is the log of the rate at N over the rate
-    at 1, under the ``soft_l1`` loss. The generator is fitted to the oracle's curve, and then the
-    reranker to the selector's. `Fit.cautions` are given as notices.
+    pool, select
+        As for `curve`.
+    method
+        ``"families"`` fits the paper's families to absolute rates, beside ones with unsolvable
+        queries, a floor or a reversal, and chooses on held-out queries. With a ``split`` column it
+        fits on dev and shows test. ``"paper"`` is the recipe of Farinhas, Li and Martins (2024,
+        section 5), which fits only the curve's shape. `Fit.cautions` are given as notices.
+    rng, threads
+        For the folds and the simulations. The result does not depend on ``threads``.
 
     Examples
     --------
-    >>> rng = np.random.default_rng(0)
-    >>> correct = rng.random((20_000, 30)) > rng.beta(0.8, 0.5, (20_000, 1))
-    >>> round(fit(correct, "oracle", method="paper").params["beta"], 1)
-    0.5
+    >>> import simcore
+    >>> wrong = simcore.BetaCoupled(1, 2, unsolved=0.2).sample(20, 5000, rng=1)
+    >>> found = fit(~wrong, "oracle")
+    >>> found.family, round(found.params["unsolved"], 1), found.paper.describes
+    ('beta+unsolved / perfect', 0.2, False)
     """
     if method not in METHODS:
-        raise ValueError(f"method must be 'paper', got {method!r}")
-    pool = as_pool(pool).samples
-    is_oracle = isinstance(parse_selector(select, pool), Oracle)
+        raise ValueError(f"method must be 'families' or 'paper', got {method!r}")
+    pool, seed = as_pool(pool).samples, seed_from(rng)
     if pool.cloned:
         raise ValueError("every query's samples are identical, so there is no law to fit")
-    sizes = measurable_sizes([pool], None)
-    sizes = sizes[np.unique(np.linspace(0, len(sizes) - 1, MAX_FITTED_POINTS).astype(int))]
-    oracle = _first_samples_curve(pool, "oracle", sizes)
-    chosen = oracle if is_oracle else _first_samples_curve(pool, select, sizes)
-    if oracle.min() == 1:
-        raise ValueError("no sample is correct, so there is no law to fit")
-    reranker: Any = simcore.Perfect()
-    params, on_bound = _fit_shape(
-        lambda p: (simcore.BetaCoupled(*p), reranker), sizes, oracle, "oracle", *_GENERATOR
-    )
-    generator = simcore.BetaCoupled(*params.values())
-    if not is_oracle:
-        found, stuck = _fit_shape(
-            lambda p: (generator, simcore.ZipfMandelbrot(*p)), sizes, chosen, select, *_RERANKER
-        )
-        reranker = simcore.ZipfMandelbrot(*found.values())
-        params, on_bound = params | found, on_bound | stuck
-    observed = pd.DataFrame({"n": sizes, "oracle": oracle, "selector": chosen})
-    result = Fit(select, method, params, on_bound, generator, reranker, observed)
+    if method == "paper":
+        result: Fit = fit_shape(pool, select)
+    else:
+        result = fit_families(pool, select, seed=seed, threads=threads)
     for caution in result.cautions:
         log.warning("%s", caution)
     return result
-
-
-def _first_samples_curve(pool: Pool, select: str, sizes: np.ndarray) -> np.ndarray:
-    request = Request(pool, sizes)
-    if pool.is_counts or pool.censored:  # counts have no order, and a censored curve is in order
-        return query_curves(select, request).losses.mean(axis=0)
-    ballots = parse_selector(select, pool).ballots(request)
-    return np.mean([in_order(ballot, sizes[-1])[sizes - 1] for ballot in ballots], axis=0)
-
-
-def _fit_shape(
-    law: Callable[[Sequence[float]], tuple[Any, Any]],
-    sizes: np.ndarray,
-    rates: np.ndarray,
-    select: str,
-    start: Mapping[str, float],
-    bounds: tuple[float, float],
-) -> tuple[dict[str, float], dict[str, str]]:
-    usable = rates > 0
-    if usable.sum() < 3 or not usable[0]:
-        raise ValueError(
-            f"a fit needs failures at N = 1 and at two more values of N; {select} has them at "
-            f"{usable.sum()} of the {len(sizes)} that this pool measures"
-        )
-    if not usable.all():
-        log.warning("%s never fails at %d values of N, which are left out", select, (~usable).sum())
-    sizes, wanted = sizes[usable], np.log(rates[usable] / rates[0])
-
-    def residual(values: np.ndarray) -> np.ndarray:
-        logs = np.asarray(simcore.log_failure_rate(*law(values.tolist()), sizes))
-        return logs - logs[0] - wanted
-
-    found = least_squares(residual, list(start.values()), bounds=bounds, loss="soft_l1")
-    if not found.success:
-        log.warning("The fit to %s did not converge: %s", select, found.message)
-    params = dict(zip(start, found.x.tolist(), strict=True))
-    sides = dict(zip(("lower", "upper"), bounds, strict=True))
-    near = {n: s for n in params for s in sides if np.isclose(params[n], sides[s], rtol=0.01)}
-    return params, near

@@ -15,6 +15,8 @@ COMMANDS = {
     "curve": ("simcore.analysis.commands", "Measure failure against N on real samples."),
     "compare": ("simcore.analysis.commands", "Compare two selectors or two pools, query by query."),
     "fit": ("simcore.analysis.commands", "Fit a reranking law to real samples."),
+    "forecast": ("simcore.analysis.commands", "Forecast failure beyond the samples drawn."),
+    "plan": ("simcore.analysis.commands", "Find how many samples a target takes, if any do."),
     "report": ("simcore.analysis.commands", "Write an HTML report on real samples."),
     "convert": ("simcore.analysis.commands", "Store samples as a pool file."),
     "generate": ("simcore.gen.commands", "Draw and grade a model's answers to a task."),

@@ -4,6 +4,7 @@ import click
 
 from simcore.analysis import fitting
 from simcore.analysis.commands import inputs as options
+from simcore.analysis.fits.result import ChosenFit
 from simcore.commands.output import format_option, print_rows
 
 
@@ -12,31 +13,42 @@ from simcore.commands.output import format_option, print_rows
 @click.option(
     "--method",
     type=click.Choice(fitting.METHODS),
-    default="paper",
+    default="families",
     show_default=True,
     help="The paper's recipe fits the shape of the curve, and not its level.",
 )
+@click.option("--families", "league", is_flag=True, help="List every family, not the parameters.")
 @options.plot_option
 @format_option
 @options.seed_option
+@options.threads_option
 @options.pool_inputs
 def fit(
     inputs: options.Inputs,
     select: str,
     method: str,
+    league: bool,
     plot: str | None,
     output_format: str,
     seed: int,
+    threads: int | None,
 ) -> None:
-    """Fit a Beta-coupled generator and a Zipf-Mandelbrot reranker to a selector's curve."""
+    """Fit a generator and a reranker to a selector's curve, and judge the paper's laws on it."""
     inputs.check_plot(plot)
-    result = fitting.fit(inputs.read(), select, method=method)
-    rows = [
-        {"parameter": name, "value": value, "on_bound": result.on_bound.get(name, "no")}
-        | {"method": method, "fits": "shape only"}
-        for name, value in result.params.items()
-    ]
-    print_rows(rows, output_format)
+    if league and method == "paper":
+        raise ValueError("--method paper fits one family, so --families has nothing to list")
+    result = fitting.fit(inputs.read(), select, method=method, rng=seed, threads=threads)
+    if not isinstance(result, ChosenFit):
+        table = result.table.assign(on_bound=[result.on_bound.get(k, "no") for k in result.params])
+        table = table.assign(method=method, fits="shape only")
+    elif league:
+        table = result.families.astype({"generator": str, "reranker": str})
+    else:
+        table = result.table.assign(family=result.family)
+    print_rows(table.to_dict("records"), output_format)
+    for sentence in result.findings:
+        if sentence not in result.cautions:  # those were given as notices
+            click.echo(sentence, err=True)
     if plot:
         from simcore.analysis.plots.canvas import canvas, save
         from simcore.analysis.plots.fit import plot_fit

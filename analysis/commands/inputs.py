@@ -92,7 +92,7 @@ class Inputs:
             self.protect(plot, *more)
 
 
-def pool_inputs(command: Callable[..., None]) -> Callable[..., None]:
+def pool_inputs(command: Callable[..., None], *, required: bool = True) -> Callable[..., None]:
     """Give a command the POOL argument and the reading options, as its argument ``inputs``."""
     keys = [flag[2:].replace("-", "_") for flag in _OPTIONS]
 
@@ -105,7 +105,8 @@ def pool_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
     for flag, settings in reversed(_OPTIONS.items()):
         click.option(flag, **settings)(run)
-    return click.argument("files", metavar="POOL...", nargs=-1, required=True)(run)
+    metavar = "POOL..." if required else "[POOL]..."
+    return click.argument("files", metavar=metavar, nargs=-1, required=required)(run)
 
 
 def measure_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,6 +3,8 @@
 import click
 
 from simcore.analysis.commands import inputs as options
+from simcore.analysis.commands.goals import price_options, target_option
+from simcore.analysis.planning.plan import Prices
 from simcore.analysis.plots.canvas import FILE_TYPES
 from simcore.analysis.report.page import write_report
 from simcore.commands.output import print_rows
@@ -13,6 +15,8 @@ from simcore.commands.output import print_rows
 @options.select_option
 @options.by_option
 @click.option("--law", metavar="SELECTOR", help="Set its fitted law beside its curve.")
+@target_option()
+@price_options
 @click.option("--figures", metavar="FOLDER", help="Save each figure there as a file too.")
 @click.option("--figure-type", type=click.Choice(FILE_TYPES), default="png", show_default=True)
 @options.measure_options
@@ -23,6 +27,8 @@ def report(
     by: str | None,
     quality: str | None,
     law: str | None,
+    target: float | None,
+    prices: Prices | None,
     figures: str | None,
     figure_type: str,
     output_format: str,
@@ -38,6 +44,8 @@ def report(
         by=by,
         quality=quality,
         law=law,
+        target=target,
+        prices=prices,
         figure_folder=figures,
         figure_type=figure_type,
         rng=seed,

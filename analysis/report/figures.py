@@ -1,24 +1,31 @@
 """The report's figures."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from simcore.analysis.fitting import Fit
 from simcore.analysis.plots.canvas import canvas, colours
-from simcore.analysis.plots.curves import curves_figure, plot_comparison
+from simcore.analysis.plots.curves import MAX_PANELS, curves_figure, plot_comparison
 from simcore.analysis.plots.diagnostics import plot_difficulty, plot_roc, plot_top_pick
 from simcore.analysis.plots.fit import plot_fit
+from simcore.analysis.plots.forecasts import plot_plan, selectors_figure
+from simcore.analysis.report.ahead import Ahead
 from simcore.analysis.report.study import Study
 
 
-def figures(study: Study, fit: Fit | None = None) -> Iterator[tuple[str, Figure]]:
+def figures(study: Study, ahead: Ahead) -> Iterator[tuple[str, Figure]]:
     """Each figure, with a name that suits a file."""
     yield "curves", curves_figure({"": study.curves})
-    if fit is not None:
+    panels = {
+        plan.select: partial(plot_plan, plan, backtest=ahead.backtests[plan.select])
+        for plan in ahead.plans[:MAX_PANELS]
+    }
+    yield "forecasts", selectors_figure(panels)
+    if ahead.fit is not None:
         with canvas(size=(8, 4.8)) as figure:
-            plot_fit(fit, ax=figure.axes[0])
+            plot_fit(ahead.fit, ax=figure.axes[0])
         yield "law", figure
     if study.quality_curves:
         yield "quality", curves_figure({"": study.quality_curves})

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from simcore.analysis.curves import round_sizes
-from simcore.analysis.fitting import fit
+from simcore.analysis.planning.plan import Prices
 from simcore.analysis.plots.canvas import file_type, save
 from simcore.analysis.reading import as_pool
+from simcore.analysis.report.ahead import look_ahead
 from simcore.analysis.report.figures import figures
 from simcore.analysis.report.findings import findings, percent
 from simcore.analysis.report.html import check_page_name, write_page
@@ -27,12 +28,14 @@ def write_report(
     by: str | None = None,
     quality: str | None = None,
     law: str | None = None,
+    target: float | None = None,
+    prices: Prices | None = None,
     figure_folder: str | os.PathLike[str] | None = None,
     figure_type: str = "png",
     rng: Seed = 0,
     threads: int | None = None,
 ) -> list[str]:
-    """Write a page of findings, curves and each reranker's skill, and return the findings.
+    """Write a page of findings, curves, forecasts, plans and a law, and return the findings.
 
     Parameters
     ----------
@@ -45,7 +48,9 @@ def write_report(
     by, quality
         Columns for curves by group and for mean quality, as in `curve`.
     law
-        A selector whose curve is set beside the law that `fit` finds for it.
+        A selector whose curve is set beside the law that `fit` finds for it; by default the best.
+    target, prices
+        For the plans, as in `plan`. The default target is about half of one sample's failure rate.
     figure_folder, figure_type
         Where to save the figures as files too, and as ``png``, ``svg`` or ``pdf``.
     """
@@ -55,22 +60,21 @@ def write_report(
         whole = as_pool(pool)
         names = [select] if isinstance(select, str) else select
         names = names or usual_selectors(whole, quality=quality)
-        found = study(
-            whole.samples, names, by=by, quality=quality, seed=seed_from(rng), threads=threads
-        )
-    fitted = None if law is None else fit(found.pool, law)
-    drawn = dict(figures(found, fitted))
+        options: dict = {"seed": seed_from(rng), "threads": threads}
+        found = study(whole.samples, names, by=by, quality=quality, **options)
+        ahead = look_ahead(found, law=law, target=target, prices=prices, **options)
+    drawn = dict(figures(found, ahead))
     if figure_folder is not None:
         for name, figure in drawn.items():
             save(figure, Path(figure_folder, f"{name}.{figure_type}"))
-    sentences = list(findings(found))
+    sentences = [*findings(found), ahead.plans[0].findings[0]]
     write_page(
         out,
         "report/page.html",
         drawn.items(),
         percent=percent,
         study=found,
-        fit=fitted,
+        ahead=ahead,
         findings=sentences,
         notices=list(dict.fromkeys(notices)),
         sizes=round_sizes(len(found.curves["oracle"])),
@@ -89,9 +93,8 @@ def _notices() -> Iterator[list[str]]:
         seen.append(record.getMessage())
         return True
 
-    loggers = [
-        logging.getLogger(f"simcore.analysis.{n}") for n in ("curves", "selectors.consensus")
-    ]
+    names = "curves", "selectors.consensus", "report.ahead"
+    loggers = [logging.getLogger(f"simcore.analysis.{name}") for name in names]
     for logger in loggers:
         logger.addFilter(note)
     try:

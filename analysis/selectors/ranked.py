@@ -28,7 +28,7 @@ class Ranked(Selector):
                 rows = pool.offsets[queries[part], None] + np.arange(n)
                 by_rank[part] = _by_rank(keys[rows], loss[rows])
             for part in _chunks(len(sizes), n):
-                losses[queries, part] = by_rank @ _chances(n, sizes[part]).T
+                losses[queries, part] = by_rank @ best_present(n, sizes[part]).T
         return QueryCurves(sizes, losses)
 
     def ballots(self, request: Request) -> Iterator[Ballot]:
@@ -109,7 +109,7 @@ def _by_rank(keys: np.ndarray, loss: np.ndarray) -> np.ndarray:
     return (np.bincount(tie, loss.ravel()) / np.bincount(tie))[tie].reshape(keys.shape)
 
 
-def _chances(n: int, sizes: np.ndarray) -> np.ndarray:
+def best_present(n: int, sizes: np.ndarray) -> np.ndarray:
     """For each N (a row), the chance that each rank is the best one present."""
     below = np.arange(n - 1, 0, -1)
     steps = np.maximum(below - sizes[:, None] + 1, 0) / below

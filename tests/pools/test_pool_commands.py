@@ -98,7 +98,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(pool, run):
 
 def test_fit_uses_each_querys_first_samples_and_says_what_it_fits(caplog):
     correct = [[0, 1, 1], [0, 0, 1], [0, 0, 0], [1, 0, 0]]
-    found = fit(read_pool({"correct": correct, "s": [[1, 2, 3]] * 4}), "score:s")
+    found = fit(read_pool({"correct": correct, "s": [[1, 2, 3]] * 4}), "score:s", method="paper")
     assert found.observed.oracle.tolist() == [0.75, 0.5, 0.25]
     assert found.observed.selector.tolist() == [0.75, 0.75, 0.5]
     assert found.scaled_failure_rate(1) == pytest.approx(0.75)
@@ -108,4 +108,4 @@ def test_fit_uses_each_querys_first_samples_and_says_what_it_fits(caplog):
 @pytest.mark.parametrize("labels", [np.zeros((5, 9)), np.ones((5, 9)), np.eye(2)])
 def test_fit_refuses_a_pool_with_no_curve(labels):
     with pytest.raises(ValueError, match=r"no law to fit|needs failures"):
-        fit(labels, "oracle")
+        fit(labels, "oracle", method="paper")

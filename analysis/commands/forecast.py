@@ -1,0 +1,69 @@
+"""``simcore forecast``."""
+
+from functools import partial
+
+import click
+import numpy as np
+
+from simcore.analysis.commands import inputs as options
+from simcore.analysis.commands.tables import print_by_n
+from simcore.analysis.curves import reach
+from simcore.analysis.forecasting import forecast as forecasting
+from simcore.analysis.forecasting.backtest import backtest, describe
+from simcore.analysis.forecasting.outlook import spaced
+from simcore.analysis.selectors.names import usual_selectors
+from simcore.commands.output import format_option
+from simcore.commands.sizes import parse_sizes
+
+
+@click.command()
+@options.select_option
+@options.sizes_option
+@click.option(
+    "--backtest/--no-backtest",
+    "tested",
+    default=True,
+    help="Also forecast the pool's last point from parts of it, as a notice.",
+)
+@options.plot_option
+@format_option
+@options.seed_option
+@options.threads_option
+@options.pool_inputs
+def forecast(
+    inputs: options.Inputs,
+    select: tuple[str, ...],
+    sizes: str | None,
+    tested: bool,
+    plot: str | None,
+    output_format: str,
+    seed: int,
+    threads: int | None,
+) -> None:
+    """Give each selector's failure rate at any N, beyond the samples too, with 95% intervals.
+
+    Without -n, round values up to 100 times the pool's samples are shown.
+    """
+    inputs.check_plot(plot)
+    n = None if sizes is None else parse_sizes(sizes)
+    pool = inputs.read().samples
+    last, tables, panels = reach(pool), [], {}
+    wanted = forecasting.usual_sizes(last) if n is None else n
+    drawn = np.r_[last, spaced(max(*wanted, last), 100)] if plot else []
+    for name in select or [name for name in usual_selectors(pool) if name != "random"]:
+        frame = forecasting.forecast(pool, name, n=[*wanted, *drawn], rng=seed, threads=threads)
+        shown = frame[frame["n"].isin(wanted)]
+        basis = np.where(shown["n"] <= last, "measured", "forecast")
+        tables.append(shown.assign(selector=name, basis=basis)[["selector", *frame, "basis"]])
+        trials = backtest(pool, name, rng=seed, threads=threads) if tested else None
+        panels[name] = frame, trials
+    print_by_n(tables, output_format, every=True)
+    for name, (_, trials) in panels.items():
+        for sentence in [] if trials is None else describe(trials):
+            click.echo(f"Backtest of {name!r}: {sentence}", err=True)
+    if plot:
+        from simcore.analysis.plots.canvas import save
+        from simcore.analysis.plots.forecasts import plot_forecast, selectors_figure
+
+        plots = {k: partial(plot_forecast, f, backtest=trials) for k, (f, trials) in panels.items()}
+        save(selectors_figure(plots), plot)

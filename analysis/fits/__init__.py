@@ -1,0 +1,1 @@
+"""Fitting families of laws to a pool."""

@@ -1,0 +1,157 @@
+"""Fitting every family, and choosing one on held-out queries."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from simcore.analysis.curves import query_curves, reach
+from simcore.analysis.fits import families
+from simcore.analysis.fits.adequacy import judge
+from simcore.analysis.fits.families import Family
+from simcore.analysis.fits.result import ChosenFit
+from simcore.analysis.fits.search import (
+    FOLDS,
+    Candidate,
+    Measured,
+    Trial,
+    shortfalls,
+    simplest_good,
+    try_candidate,
+)
+from simcore.analysis.forecasting.forecast import note_short_queries
+from simcore.analysis.forecasting.outlook import spaced
+from simcore.analysis.selectors.base import Request, Selector
+from simcore.analysis.selectors.names import parse_selector
+from simcore.analysis.selectors.ranked import Chance, Oracle, Score
+from simcore.pool.pool import Pool
+
+# A parameter is unpinned if its interval spans this much of its search scale: tenfold, or a half.
+_LOOSE = {"log": np.log(10), "logit": np.log(10), "plain": 0.5}
+
+
+def fit_families(pool: Pool, select: str, *, seed: int, threads: int | None) -> ChosenFit:
+    """The generator is chosen on the oracle's curve, and then fitted with each reranker to both."""
+    pool, test = _split(pool)
+    selector = parse_selector(select, pool)
+    if pool.n_queries < FOLDS or reach(pool) < 2:
+        raise ValueError(
+            f"a fit needs {FOLDS} queries of 2 samples each at least; there are {pool.n_queries}, "
+            f"and the shortest has {reach(pool)}"
+        )
+    if pool.successes.sum() in (0, pool.sizes.sum()):
+        kind = "wrong" if pool.successes.any() else "correct"
+        raise ValueError(f"no sample is {kind}, so there is no law to fit")
+    note_short_queries(pool)
+    data = _measure(pool, select, seed, threads)
+    oracle = Measured(data.sizes, data.losses[:, : len(data.sizes)])
+    trials = [
+        try_candidate(Candidate(family, families.PERFECT, oracle, seed), {})
+        for family in families.GENERATORS
+    ]
+    if not isinstance(selector, Oracle):
+        best, rerankers = simplest_good(trials), _rerankers(pool, selector)
+        trials = [
+            try_candidate(
+                Candidate(start.candidate.generators, family, data, seed),
+                start.candidate.values(start.point),
+            )
+            for start in trials
+            for family in rerankers
+            if start is best or (start.candidate.in_paper and family.in_paper)
+        ]
+    chosen = simplest_good(trials)
+    paper = min((t for t in trials if t.candidate.in_paper), key=lambda t: t.held_out.mean())
+    adequacy = judge(chosen)
+    if chosen.candidate.in_paper and adequacy.describes is not False:
+        paper = chosen
+    intervals, on_bound, unpinned = _intervals(chosen)
+    return ChosenFit(
+        select,
+        "families",
+        chosen.candidate.values(chosen.point),
+        on_bound,
+        *chosen.candidate.models(chosen.point),
+        observed=_curves(data),
+        family=chosen.candidate.name,
+        intervals=intervals,
+        unpinned=unpinned,
+        families=_league(trials, chosen),
+        adequacy=adequacy,
+        paper=adequacy if paper is chosen else judge(paper),
+        test=None if test is None else _curves(_measure(test, select, seed, threads)),
+    )
+
+
+def _split(pool: Pool) -> tuple[Pool, Pool | None]:
+    """The dev and the test queries, if the pool has both; otherwise all of it, and None."""
+    parts = (
+        {k.casefold(): v for k, v in pool.groups("split").items()} if "split" in pool.table else {}
+    )
+    dev = next(
+        (parts[name] for name in ("dev", "validation", "val", "train") if name in parts), None
+    )
+    return (pool, None) if dev is None or "test" not in parts else (dev, parts["test"])
+
+
+def _measure(pool: Pool, select: str, seed: int, threads: int | None) -> Measured:
+    request = Request(pool, spaced(reach(pool)), None, seed, threads)
+    names = ["oracle"] if isinstance(parse_selector(select, pool), Oracle) else ["oracle", select]
+    return Measured(request.sizes, np.hstack([query_curves(s, request).losses for s in names]))
+
+
+def _curves(data: Measured) -> pd.DataFrame:
+    means = data.losses.mean(axis=0).reshape(-1, len(data.sizes))
+    return pd.DataFrame({"n": data.sizes, "oracle": means[0], "selector": means[-1]})
+
+
+def _rerankers(pool: Pool, selector: Selector) -> list[Family]:
+    found = [families.PERFECT, *families.RANKERS, families.RANDOM]
+    if isinstance(selector, Chance):
+        return found
+    if not isinstance(selector, Score):
+        return [*found, *families.SCORERS, *families.VOTES]
+    keys = selector.keys(Request(pool, np.array([1])))
+    if pool.sizes.max() == reach(pool):
+        rows = np.sort(keys.reshape(pool.n_queries, -1), axis=1)
+        if (rows == rows[0]).all() and (rows[0, 1:] > rows[0, :-1]).all():  # places, not scores
+            found += [
+                replace(f, name=f"{f.name} (ranked once)", once=True) for f in families.RANKERS
+            ]
+    return [*found, *families.SCORERS]
+
+
+def _intervals(
+    trial: Trial,
+) -> tuple[dict[str, tuple[float, float]], dict[str, str], tuple[str, ...]]:
+    """Sandwich intervals over queries, the parameters on a bound, and those left loose."""
+    candidate, point = trial.candidate, trial.point
+    response = candidate.response(point)
+    margins = ndtri(0.975) * np.sqrt(np.diag(response @ candidate.data.noise @ response.T))
+    low, high = (candidate.values((point + s * margins).clip(*candidate.bounds)) for s in (-1, 1))
+    on_bound, unpinned = {}, []
+    for p, x, margin, ends in zip(
+        candidate.parameters, point, margins, candidate.bounds.T, strict=True
+    ):
+        if (near := abs(x - ends) < 1e-3).any():
+            on_bound[p.name] = "lower" if near[0] else "upper"
+        if near.any() or 2 * margin > _LOOSE[p.scale]:
+            unpinned.append(p.name)
+    return {name: (low[name], high[name]) for name in low}, on_bound, tuple(unpinned)
+
+
+def _league(trials: list[Trial], chosen: Trial) -> pd.DataFrame:
+    rows = [
+        (
+            t.candidate.name,
+            t.candidate.in_paper,
+            gap,
+            error,
+            t is chosen,
+            *t.candidate.models(t.point),
+        )
+        for t, gap, error in zip(trials, *shortfalls(trials), strict=True)
+    ]
+    columns = ["family", "in_paper", "excess", "error", "chosen", "generator", "reranker"]
+    return pd.DataFrame(rows, columns=columns).sort_values("excess", ignore_index=True)

@@ -1,0 +1,1 @@
+"""Failure rates beyond the samples that a pool holds."""

@@ -1,0 +1,138 @@
+"""A plan from a pool, by its measured curve and its forecast."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.special import ndtri
+
+import simcore
+from simcore import arguments
+from simcore.analysis.curves import reach
+from simcore.analysis.forecasting.continuation import angle
+from simcore.analysis.forecasting.difficulty import Difficulty
+from simcore.analysis.forecasting.forecast import note_short_queries
+from simcore.analysis.forecasting.outlook import COLUMNS, Outlook, interpolate, outlook
+from simcore.analysis.planning.quality import needed_quality
+from simcore.analysis.planning.result import Plan
+from simcore.analysis.selectors.base import QueryCurves
+from simcore.pool.pool import Pool
+
+# A smaller pool says nothing of N beyond it: its covariances are too rough to be relied on.
+FEWEST_QUERIES, FEWEST_SAMPLES = 20, 4
+_EVERY_N_TO = 128
+_POWER = 0.8  # the chance that the suggested pilot settles the verdict, if the forecast is right
+_HURTS = 2.5  # paired standard errors, which allow for the best N having been picked out
+_SMALLEST_GAP = 0.005  # radians: a floor nearer the target than this is as good as on it
+
+
+def measured_plan(
+    pool: Pool,
+    select: str,
+    target: float,
+    *,
+    max_n: int | None,
+    level: float,
+    seed: int,
+    threads: int | None,
+) -> Plan:
+    """Read the verdict off the interval, at every N up to ``max_n``."""
+    note_short_queries(pool)
+    last = reach(pool)
+    max_n = max_n or min(max(10_000, 100 * last), arguments.MAX_N)
+    found = outlook(pool, select, _grid(last), level=level, seed=seed, threads=threads)
+    sizes = found.table["n"].to_numpy()
+    curve = interpolate(found.table, np.r_[sizes[sizes < max_n], max_n])
+    sound = pool.n_queries >= FEWEST_QUERIES and last >= FEWEST_SAMPLES
+    trusted = curve if sound else curve[curve["n"] <= last]
+    n, n_low, n_high = (_first(trusted, column, target) for column in COLUMNS)
+    floor, floor_low, floor_high = curve[COLUMNS].min().tolist()
+    details: dict = {"verdict": "unknown", "n_low": n_low}
+    if n_high is not None:
+        details |= {"verdict": "reachable", "n": n, "n_high": n_high}
+    elif n_low is None and (sound or max_n <= last):
+        details["verdict"] = "unreachable"
+    else:
+        details["pilot_queries"], details["pilot_samples"] = _pilot(pool, curve, target, level)
+    budgets = sorted({min(last * times, max_n) for times in (1, 10, 100)})
+    return Plan(
+        select=select,
+        target=target,
+        floor=floor,
+        floor_low=floor_low,
+        floor_high=floor_high,
+        best_n=_best(found, curve),
+        max_n=max_n,
+        measured_to=last,
+        quality=needed_quality(_generator(found.difficulty), target, budgets),
+        curve=curve,
+        **details,
+    )
+
+
+def _grid(last: int) -> np.ndarray:
+    """Every small N, and then steps of 5%, between which the curve is as good as straight."""
+    larger = _EVERY_N_TO * 1.05 ** np.arange(np.log(last) / np.log(1.05))
+    return np.unique(np.minimum(np.r_[1:_EVERY_N_TO, larger, last], last).astype(np.int64))
+
+
+def _first(curve: pd.DataFrame, column: str, target: float) -> int | None:
+    """The smallest N at which a column, interpolated in log N, is at or under the target."""
+    sizes, rates = curve["n"].to_numpy(), curve[column].to_numpy()
+    met = np.flatnonzero(rates <= target + 1e-12)
+    if not len(met) or met[0] == 0:
+        return 1 if len(met) else None
+    ends = [met[0], met[0] - 1]
+    crossing = np.exp(np.interp(target, rates[ends], np.log(sizes[ends])))
+    return int(np.clip(math.ceil(crossing - 1e-6), sizes[ends[1]] + 1, sizes[ends[0]]))
+
+
+def _best(found: Outlook, curve: pd.DataFrame) -> int | None:
+    """The N of the lowest rate, if the pool, or else the forecast, is clearly worse later on."""
+    best = curve["failure"].idxmin()
+    n = int(curve["n"][best])
+    if _rises(found.curves, n) or curve["low"][best:].max() > curve["high"][best]:
+        return n
+    return None
+
+
+def _rises(curves: QueryCurves, n: int) -> bool:
+    if n >= curves.sizes[-1] or len(curves.losses) < FEWEST_QUERIES:
+        return False
+    rises = curves.losses[:, -1] - curves.losses[:, np.searchsorted(curves.sizes, n)]
+    return bool(rises.mean() > _HURTS * (rises.std() + 1e-6) / math.sqrt(len(rises)))
+
+
+def _pilot(pool: Pool, curve: pd.DataFrame, target: float, level: float) -> tuple[int, int]:
+    """A pilot that measures the curve where it is forecast to be clear of the target.
+
+    That is halfway from the target to the floor, if the floor is under it. The number of queries
+    is that of a binomial test of the gap, which no curve's variance exceeds.
+    """
+    floor, last = curve["failure"].min(), reach(pool)
+    if floor < target:
+        aim = (floor + target) / 2
+        samples = _first(curve, "failure", aim) or last
+    else:
+        aim, samples = floor, min(10 * last, int(curve["n"].iloc[-1]))
+    gap = max(abs(angle(np.array(aim)) - angle(np.array(target))), _SMALLEST_GAP)
+    queries = ((ndtri((1 + level) / 2) + ndtri(_POWER)) / (2 * gap)) ** 2
+    queries = max(queries, pool.n_queries, 2 * FEWEST_QUERIES)
+    samples = max(samples, last, 2 * FEWEST_SAMPLES)
+    if queries == pool.n_queries and samples == last:
+        queries *= 2
+    return _round_up(queries), _round_up(samples)
+
+
+def _round_up(count: float) -> int:
+    """To two digits, since a pilot's size is known no better."""
+    unit = 10 ** max(len(str(int(count))) - 2, 0)
+    return math.ceil(count / unit) * unit
+
+
+def _generator(difficulty: Difficulty) -> simcore.Generator:
+    """The posterior mean of the queries' error rates, as an engine model."""
+    masses = difficulty.masses.mean(axis=0)
+    values = 1 - difficulty.rates, masses / masses.sum()
+    return simcore.Mixed(stats.rv_discrete(name="difficulty", values=values))

@@ -1,0 +1,56 @@
+"""What the report says beyond the measured curves: a law, forecasts and plans."""
+
+import logging
+from dataclasses import dataclass
+
+import pandas as pd
+
+from simcore import arguments
+from simcore.analysis.curves import reach, round_sizes
+from simcore.analysis.fits.result import Fit
+from simcore.analysis.fitting import fit
+from simcore.analysis.forecasting.backtest import backtest
+from simcore.analysis.forecasting.outlook import interpolate
+from simcore.analysis.planning.plan import Prices, compare_plans
+from simcore.analysis.planning.result import Plan
+from simcore.analysis.report.study import Study
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ahead:
+    fit: Fit | None
+    plans: list[Plan]  # from the cheapest
+    forecasts: dict[str, pd.DataFrame]
+    backtests: dict[str, pd.DataFrame]
+
+
+def look_ahead(
+    study: Study,
+    *,
+    law: str | None,
+    target: float | None,
+    prices: Prices | None,
+    seed: int,
+    threads: int | None,
+) -> Ahead:
+    """By default the law is the best reranker's, and the target is half of one sample's failure."""
+    pool, last = study.pool, reach(study.pool)
+    names = [reranker.name for reranker in study.rerankers]
+    best = min(names, key=lambda name: study.curves[name]["failure"].iloc[-1], default="oracle")
+    try:
+        fitted = fit(pool, law or best, rng=seed, threads=threads)
+    except ValueError as error:
+        if law is not None:
+            raise
+        log.warning("No law is shown: %s", error)
+        fitted = None
+    if target is None:
+        target = float(f"{study.curves['random']['failure'].iloc[0] / 2:.1g}") or 0.01
+    options: dict = {"rng": seed, "threads": threads}
+    plans = compare_plans(pool, [*names, "oracle"], prices, target=target, **options)
+    plans.sort(key=lambda plan: plan.select == "oracle")  # a bound, and not a choice
+    sizes = [n for n in round_sizes(min(100 * last, arguments.MAX_N)) if n > last]
+    forecasts = {plan.select: interpolate(plan.curve, sizes) for plan in plans}
+    return Ahead(fitted, plans, forecasts, {s: backtest(pool, s, **options) for s in forecasts})

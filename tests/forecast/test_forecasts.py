@@ -1,0 +1,99 @@
+"""Forecasts, against the exact laws of the models that their pools were drawn from."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from known_pools import draw, labels, until_success
+from scipy.stats import binomtest
+
+import simcore as sc
+from simcore.analysis import backtest, curve, forecast, read_pool
+from simcore.analysis.forecasting.continuation import angle
+
+BETA, FLOORED = sc.BetaCoupled(0.8, 0.6), sc.BetaCoupled(1, 1, unsolved=0.15)
+MODELS = [
+    (BETA, sc.Perfect()),
+    (FLOORED, sc.Perfect()),
+    (BETA, sc.GaussianScore(0.8)),
+    (BETA, sc.Verifier(0.2, 0.1)),
+    (BETA, sc.HackableReward(0.85, 0.3)),
+    (FLOORED, sc.Vote(3)),
+]
+
+
+def test_intervals_cover_the_truth_and_forecasts_beat_holding_the_last_rate():
+    covered, errors, held = [], [], []
+    for seed, models in enumerate(MODELS * 5):
+        last, far = forecast(*draw(*models, 500, 10, seed), n=[10, 100]).itertuples()
+        truth = sc.failure_rate(*models, 100)
+        covered.append(far.low <= truth <= far.high)
+        errors.append(abs(far.failure - truth))
+        held.append(abs(last.failure - truth))
+    assert binomtest(sum(covered), len(covered), 0.95, alternative="less").pvalue > 1e-3
+    assert np.mean(errors) < np.mean(held)
+
+
+@pytest.mark.parametrize("models", MODELS[2::3], ids=str)
+def test_it_is_the_curve_inside_the_pool_and_widens_beyond(models):
+    pool, select = draw(*models, 300, 12, 0)
+    found = forecast(pool, select, n=[1, 7, 12, 13, 120, 12_000])
+    np.testing.assert_allclose(found[:3], curve(pool, select, n=[1, 7, 12]))
+    assert abs(found.failure[3] - found.failure[2]) < 0.01
+    widths = (angle(found.high) - angle(found.low)).to_numpy()[2:]
+    assert (np.diff(widths) > -1e-9).all()
+    assert widths[-1] > 1.2 * widths[0]
+    assert forecast(pool, select, n=120).failure[0] == pytest.approx(found.failure[4])
+
+
+def test_a_censored_pool_is_forecast_without_the_bias_of_its_counts():
+    correct = labels(FLOORED, 2000, 30, np.random.default_rng(1))
+    pool = read_pool(pd.DataFrame(until_success(correct)), censored=True)
+    found = forecast(pool, "oracle", n=[5, 300], level=0.999)
+    truth = sc.failure_rate(FLOORED, sc.Perfect(), found.n.to_numpy())
+    assert ((found.low < truth) & (truth < found.high) & (found.high - found.low < 0.2)).all()
+    assert backtest(pool, "oracle").at_pilot[0] == pytest.approx((~correct[:, :3]).all(1).mean())
+
+
+def test_cloned_samples_and_tied_scores_promise_no_gain():
+    correct = np.repeat(np.arange(40)[:, None] % 2, 6, axis=1)
+    cloned = {"correct": correct, "text": correct.astype(str)}
+    assert forecast(cloned, "oracle", n=10**6).failure[0] == 0.5
+    tied = {"correct": np.tile([1, 0, 0, 0], (40, 1)), "s": np.ones((40, 4))}
+    assert forecast(tied, "score:s", n=10**6).failure[0] == 0.75
+
+
+@pytest.mark.parametrize("models", MODELS[::2] + MODELS[-1:], ids=str)
+@pytest.mark.parametrize(("queries", "n"), [(5, 4), (200, 1)])
+def test_a_small_pool_gives_a_wide_interval(models, queries, n):
+    row = forecast(*draw(*models, queries, n, 3), n=100).iloc[0]
+    assert row.high - row.low > 0.35
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.integers(1, 9),
+    st.integers(1, 6),
+    st.sampled_from([0, 0.5, 1]),
+    st.sampled_from(["oracle", "random", "score:-s", "vote", "vote:w", "mbr:chrf"]),
+    st.integers(0, 999),
+)
+def test_any_pool_gets_ordered_rates(queries, n, share, select, seed):
+    rng, shape = np.random.default_rng(seed), (queries, n)
+    scores = rng.choice([np.nan, -np.inf, 0, 1, 1e300], shape)
+    scores[0, 0] = 2
+    answers = rng.choice(np.array([None, "a", "b", "c"]), shape)
+    answers[0, 0] = "a"
+    pool = {"correct": rng.random(shape) < share, "s": scores, "answer": answers}
+    found = forecast(pool | {"w": rng.random(shape)}, select, n=[1, 7, 10**9])
+    steps = np.diff(np.c_[np.zeros(3), found[["low", "failure", "high"]], np.ones(3)])
+    assert (steps >= -1e-12).all()
+
+
+def test_the_backtest_is_set_against_the_whole_pool():
+    pool, select = draw(*MODELS[2], 400, 40, 0)
+    found = backtest(pool, select)
+    assert found.pilot.tolist() == [4, 10, 20]
+    assert (found.measured == curve(pool, select, n=40).failure[0]).all()
+    assert found.at_pilot[0] > found.forecast[0]

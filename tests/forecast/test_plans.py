@@ -1,0 +1,109 @@
+"""Plans, and the commands that forecast, plan and fit."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from known_pools import draw
+
+import simcore as sc
+from simcore.analysis import Prices, plan, read_pool, write_pool
+from simcore.cli import main
+
+BETA = sc.BetaCoupled(0.8, 0.6)
+
+
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(st.floats(0.05, 0.99), st.floats(1e-9, 0.04))
+def test_a_stated_plan_is_the_least_power_under_the_target(rate, target):
+    found = plan(sc.Independent(rate), sc.Perfect(), target=target)
+    assert rate**found.n <= target * (1 + 1e-8) < rate ** (found.n - 1)
+
+
+def test_a_stated_reversal_has_its_best_n_and_a_dip_is_not_missed():
+    models = sc.Independent(0.8), sc.HackableReward(0.95, 0.05)
+    rates = sc.failure_rate(*models, np.arange(1, 3000))
+    found = plan(*models, target=rates.min() * (1 + 1e-5), max_n=10**6)
+    assert found.best_n == rates.argmin() + 1 > 32
+    assert found.n == np.argmax(rates <= found.target) + 1
+
+
+def test_the_three_verdicts():
+    models = BETA, sc.Verifier(0.2, 0.1)
+    pool = draw(*models, 1000, 20, 0)
+    near = plan(*pool, target=0.42, level=0.999)
+    assert near.n_low <= plan(*models, target=0.42).n <= near.n_high
+    far, floor = plan(*pool, target=0.1, level=0.999), sc.failure_rate(*models, 10_000)
+    assert (far.verdict, far.n) == ("unreachable", None)
+    assert far.floor_low < floor < far.floor_high
+    close = plan(*pool, target=floor)
+    assert (close.verdict, close.n) == ("unknown", None)
+    assert close.pilot_queries * close.pilot_samples > 20_000
+
+
+@pytest.mark.parametrize("reranker", [sc.Perfect(), sc.GaussianScore(0.7), sc.Vote(1)], ids=str)
+def test_a_small_pool_is_unknown(reranker):
+    assert plan(*draw(BETA, reranker, 8, 4, 0), target=0.02).verdict == "unknown"
+
+
+def test_the_quality_needed_meets_the_target_in_simulation():
+    row = plan(BETA, sc.Random(), target=0.2).quality.dropna().iloc[0]
+    for reranker in sc.GaussianScore(row.auc), sc.Mallows(row.dispersion):
+        run = sc.simulate(BETA, reranker, int(row.n), trials=100_000, rng=0)
+        assert run.rate == pytest.approx(0.2, abs=4 * 0.4 / 100_000**0.5)
+
+
+def test_real_pools_show_a_floor_and_a_reversal():
+    if "SIMCORE_TEST_DATA" not in os.environ:
+        pytest.skip("needs SIMCORE_TEST_DATA")
+    folder = Path(os.environ["SIMCORE_TEST_DATA"], "pools")
+    assert plan(folder / "gpqa_phi4.parquet", "vote", target=0.1).verdict == "unreachable"
+    code = plan(folder / "humaneval_codegen16b.parquet", "score:gen_tests_passed", target=0.1)
+    assert code.best_n in (4, 5)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pool, _ = draw(BETA, sc.GaussianScore(0.9), 200, 8, 0)
+    write_pool(read_pool(pool | {"n_tokens": np.full((200, 8), 50)}), "p.parquet")
+    return lambda line: CliRunner().invoke(main, line.split())
+
+
+def test_the_commands_print_rows_and_draw(run):
+    rows = {}
+    for line in "forecast -n 8,80", "plan --target 45% --token-price 2", "fit":
+        done = run(f"{line} p.parquet --select score:s --format json --plot f.svg")
+        rows[line.split()[0]] = json.loads(done.stdout)
+        assert Path("f.svg").read_bytes().startswith(b"<?xml")
+        Path("f.svg").unlink()
+        assert ("Backtest" in done.stderr) == line.startswith("forecast")
+    assert [row["basis"] for row in rows["forecast"]] == ["measured", "forecast"]
+    (found,) = rows["plan"]
+    assert found["cost"] == pytest.approx(found["n"] * 50 * 2e-6)
+    assert rows["fit"][0]["low"] < rows["fit"][0]["value"] < rows["fit"][0]["high"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("plan p.parquet --target 5", "0.05 for 5%"),
+        ("plan --target 0.1", "either a POOL"),
+        ("plan p.parquet --target 0.1 --judge-price vote=1", "has a price"),
+        ("plan p.parquet --target 0.1 --sample-price -1", "price of a sample"),
+        ("plan --generator beta:1,1 --reranker perfect --target 0.1 --token-price 1", "n_tokens"),
+        ("forecast p.parquet -n 1e10", "1,000,000,000"),
+    ],
+)
+def test_bad_input_is_named(run, line, message):
+    done = run(line)
+    assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+def test_mbr_pays_for_each_pair():
+    assert Prices(sample=1, selectors={"mbr:chrf": 2}).cost("mbr:chrf", 10, None) == 210
