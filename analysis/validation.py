@@ -22,7 +22,8 @@ class Finding:
 
     Attributes
     ----------
-    verdict : {"holds", "refuted"}
+    verdict, expected : {"holds", "refuted"}
+        What the simulation found, and what it should find.
     n_min, n_max : int
         The range of N that was checked. A limit is confirmed over this range and no further.
     log10_least_rate : float or None
@@ -35,6 +36,7 @@ class Finding:
 
     claim: str
     verdict: str
+    expected: str
     statement: str
     source: str
     tests: int
@@ -55,7 +57,7 @@ def validate(
 ) -> list[Finding]:
     """Test claims against simulation: all of them, or those named.
 
-    If every claim is true, the chance that any is refuted is at most ``false_alarm``.
+    The chance that any true claim is refuted is at most ``false_alarm``.
 
     Examples
     --------
@@ -101,6 +103,7 @@ def _judge(
     return Finding(
         claim=claim.name,
         verdict="holds" if p >= false_alarm else "refuted",
+        expected=claim.expected,
         statement=claim.statement,
         source=claim.source,
         tests=sum(np.size(each.p_values) for each in evidence),

@@ -7,6 +7,9 @@ from .generators.base import Generator as Generator
 from .generators.beta import BetaCoupled as BetaCoupled
 from .generators.independent import Independent as Independent
 from .generators.mixed import Mixed as Mixed
+from .peaked.answers import Answers as Answers
+from .peaked.answers import PeakedAnswers as PeakedAnswers
+from .peaked.experiment import simulate_estimators as simulate_estimators
 from .quality import expected_quality as expected_quality
 from .quality import quality_cdf as quality_cdf
 from .quality import simulate_quality as simulate_quality

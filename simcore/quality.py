@@ -11,12 +11,10 @@ from scipy import integrate
 from simcore import arguments
 from simcore.exact import failure_rate
 from simcore.generators.independent import Independent
-from simcore.progress import Progress
 from simcore.rerankers.families.ranked import Ranker
-from simcore.simulation.goal import Goal
-from simcore.simulation.runner import Block, Job, Threads, run
-from simcore.streams import QUALITIES, Seed, Stream, seed_from
-from simcore.threads import thread_count
+from simcore.simulation.runner import Block
+from simcore.simulation.single import tally_of
+from simcore.streams import QUALITIES, Seed, Stream
 
 
 def _require(distribution: Any, reranker: Any) -> None:
@@ -136,13 +134,5 @@ def simulate_quality(
     The result has ``mean``, its standard ``error``, and ``trials``.
     """
     _require(distribution, reranker)
-    experiment, goal = (
-        _Experiment(distribution, reranker, arguments.listed(n, "qualities")),
-        Goal(trials),
-    )
-    job = Job(experiment)
-    with Progress(goal.trials, "trials", progress) as bar:
-        run(
-            [job], goal, seed_from(rng), Threads(thread_count(threads)), lambda _, k: bar.advance(k)
-        )
-    return job.tally
+    experiment = _Experiment(distribution, reranker, arguments.listed(n, "qualities"))
+    return tally_of(experiment, trials, rng=rng, threads=threads, progress=progress)

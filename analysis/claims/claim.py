@@ -12,19 +12,27 @@ Test = Callable[..., Iterable[Evidence]]
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, and a test that is called as ``test(rng, **point)`` at each point of a grid."""
+    """A statement, and a test that is called as ``test(rng, **point)`` at each point of a grid.
+
+    A published statement that is false is ``expected`` to be ``"refuted"``.
+    """
 
     name: str
     statement: str
     source: str
     grid: tuple[dict[str, Any], ...]
     test: Test
+    expected: str = "holds"
 
 
-def claim(statement: str, source: str, *grids: list[dict[str, Any]]) -> Callable[[Test], Claim]:
+def claim(
+    statement: str, source: str, *grids: list[dict[str, Any]], expected: str = "holds"
+) -> Callable[[Test], Claim]:
     """Declare a claim, named after its test."""
     points = tuple(itertools.chain(*grids))
-    return lambda test: Claim(test.__name__.replace("_", "-"), statement, source, points, test)
+    return lambda test: Claim(
+        test.__name__.replace("_", "-"), statement, source, points, test, expected
+    )
 
 
 def grid(**values: Any) -> list[dict[str, Any]]:

@@ -27,9 +27,10 @@ def validate(
     threads: int | None,
     output_format: str,
 ) -> None:
-    """Check every law against fresh simulation. Exits with status 1 if one is refuted.
+    """Check every law against fresh simulation. Exits with status 1 on an unexpected verdict.
 
-    If all are true, that happens in at most one run in 10,000.
+    By chance, that happens in at most one run in 10,000. One published claim is false, and is
+    expected to be refuted.
     """
     from simcore.analysis import validation
     from simcore.streams import seed_from
@@ -42,8 +43,12 @@ def validate(
         [_summary(f) if output_format == "table" else vars(f) for f in findings], output_format
     )
     refuted = [finding for finding in findings if finding.verdict == "refuted"]
-    for finding in refuted:
-        click.echo(f"{finding.claim} is refuted at {finding.worst_point}", err=True)
+    for finding in findings:
+        if finding.verdict == "refuted":
+            note = ", as expected" if finding.expected == "refuted" else ""
+            click.echo(f"{finding.claim} is refuted at {finding.worst_point}{note}", err=True)
+        elif finding.expected == "refuted":
+            click.echo(f"{finding.claim} holds, but its counter-example should refute it", err=True)
     held, tests = len(findings) - len(refuted), sum(finding.tests for finding in findings)
     click.echo(f"{held} of {len(findings)} claims hold in {tests} tests (--seed {seed})", err=True)
     if out:
@@ -51,7 +56,7 @@ def validate(
 
         for path in save_law_figures(out, rng=seed, threads=threads):
             click.echo(f"Saved {path}", err=True)
-    if refuted:
+    if any(finding.verdict != finding.expected for finding in findings):
         raise SystemExit(1)
 
 

@@ -18,8 +18,8 @@ def as_column(values: Sequence[np.ndarray], sizes: np.ndarray) -> pa.Array:
     return pa.LargeListArray.from_arrays(np.r_[0, np.cumsum(np.repeat(sizes, sizes))], flat)
 
 
-def matrices(table: Table, name: str, offsets: np.ndarray) -> list[np.ndarray]:
-    """One matrix a query."""
+def entries(table: Table, name: str, offsets: np.ndarray) -> np.ndarray:
+    """Every query's matrix, row after row, in one array."""
     column, sizes = table[name], np.diff(offsets)
     if not is_list(column.type) or not is_number(column.flatten().type):
         raise ValueError(f"{name!r} must hold a list of numbers in each row, not {column.type}")
@@ -28,8 +28,13 @@ def matrices(table: Table, name: str, offsets: np.ndarray) -> list[np.ndarray]:
         raise ValueError(
             f"{table.place(wrong.argmax())}: {name!r} needs a value for each row of the query"
         )
-    flat = column.flatten().cast(pa.float64()).to_numpy(zero_copy_only=False)
-    parts = np.split(flat, np.cumsum(sizes**2)[:-1])
+    return column.flatten().cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def matrices(table: Table, name: str, offsets: np.ndarray) -> list[np.ndarray]:
+    """One matrix a query."""
+    sizes = np.diff(offsets)
+    parts = np.split(entries(table, name, offsets), np.cumsum(sizes**2)[:-1])
     return [part.reshape(size, size) for part, size in zip(parts, sizes, strict=True)]
 
 

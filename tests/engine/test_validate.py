@@ -16,14 +16,14 @@ def verdict(claim):
     return validate([claim], rng=1)[0].verdict
 
 
-def test_every_claim_holds_and_the_figures_are_saved(tmp_path):
+def test_every_true_claim_holds_and_the_figures_are_saved(tmp_path):
     run = CliRunner().invoke(
         main, ["validate", "--seed", "1", "--format", "json", "--out", str(tmp_path)]
     )
     assert run.exit_code == 0, run.output
     found = {row["claim"]: row for row in json.loads(run.stdout)}
     assert len(found) >= 14
-    assert {row["verdict"] for row in found.values()} == {"holds"}
+    assert [name for name in found if found[name]["verdict"] != "holds"] == ["paper-beam-threshold"]
     falling = "perfect-reranker mallows-law zipf-error-free zipf-rate beta-moment beta-law"
     falling += " power-law any-density"
     assert all(found[name]["log10_least_rate"] < -100 for name in falling.split())
