@@ -5,6 +5,7 @@ position is its depth. The opening that prompts share stays cached from one batc
 """
 
 import inspect
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -80,6 +81,9 @@ class TreeDecoder:
     def __init__(self, network: Any) -> None:
         self._torch, self._network = require("torch", "transformers"), network
         self._cache, self._keyword = _growing_cache(), cache_keyword(network)
+        if network.device.type == "cpu":
+            # Given a mask, transformers copies the cache for each query head, as CUDA needs.
+            os.environ.setdefault("TRANSFORMERS_SDPA_FORCE_GQA", "1")
         self._trunk: Tokens = ()  # the cache's first tokens, which every node sees
         self._prompts: Sequence[Tokens] = ()
 
