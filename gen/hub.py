@@ -4,7 +4,9 @@ import hashlib
 from pathlib import Path
 
 from simcore.gen.extras import require
+from simcore.pool.table import listing
 
+DTYPES = ("float32", "bfloat16", "float16")
 _SAMPLED_BYTES = 1 << 20
 
 
@@ -41,3 +43,10 @@ def pick_device(device: str | None) -> str:
     except (RuntimeError, AssertionError) as error:
         raise ValueError(f"device {device!r} cannot be used: {error}") from error
     return device
+
+
+def pick_dtype(dtype: str | None, device: str) -> str:
+    """The type that the user named, or else float32 on a CPU and the checkpoint's own on a GPU."""
+    if dtype not in (None, *DTYPES):
+        raise ValueError(f"dtype must be one of {listing(DTYPES)}, got {dtype!r}")
+    return dtype or ("float32" if device == "cpu" else "auto")

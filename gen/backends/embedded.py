@@ -12,7 +12,7 @@ from simcore.gen.backends.rows import RowDecoder
 from simcore.gen.backends.tails import Exit
 from simcore.gen.backends.tokens import Codec, Tokens, misfit
 from simcore.gen.extras import require
-from simcore.gen.hub import pick_device
+from simcore.gen.hub import pick_device, pick_dtype
 
 # Every node's attention passes over all of a batch's tokens, so long prompts go one at a time.
 _MOST_UNSHARED_TOKENS = 1024
@@ -27,7 +27,7 @@ class Embedded:
         config, self._batch_size = self.codec.config, model.batch_size
         seq2seq = config.is_encoder_decoder
         loader = library.AutoModelForSeq2SeqLM if seq2seq else library.AutoModelForCausalLM
-        dtype = model.dtype or ("float32" if device == "cpu" else "auto")
+        dtype = pick_dtype(model.dtype, device)
         self.network, report = loader.from_pretrained(
             model.name, dtype=dtype, output_loading_info=True, **self.codec.pinned
         )

@@ -10,11 +10,10 @@ from typing import Any
 from simcore import arguments
 from simcore.gen.backends.base import Backend
 from simcore.gen.extras import require
-from simcore.gen.hub import public_name
+from simcore.gen.hub import DTYPES, public_name
 from simcore.pool.table import listing
 
 DEFAULT_MODEL = "Qwen/Qwen2.5-1.5B-Instruct"
-DTYPES = ("float32", "bfloat16", "float16")
 BACKENDS = {
     "transformers": "simcore.gen.backends.embedded:Embedded",
     "vllm": "simcore.gen.backends.vllm_engine:VllmEngine",

@@ -1,9 +1,12 @@
 """``simcore score``."""
 
+from typing import Any
+
 import click
 
 from simcore.commands.output import format_option, print_rows
 from simcore.gen.commands.settings import pairs
+from simcore.gen.hub import DTYPES
 from simcore.gen.scoring import score as scoring
 
 
@@ -22,16 +25,15 @@ from simcore.gen.scoring import score as scoring
     help="The column of text, question, prompt or reference.",
 )
 @click.option("--device", metavar="NAME", help="CUDA by default, where there is a GPU.")
+@click.option("--dtype", type=click.Choice(DTYPES), help="Not for COMET. [float32 on a CPU]")
 @click.option("--force", is_flag=True, help="Replace scores of the same name, and the --out file.")
 @format_option
 def score(
     pools: tuple[str, ...],
     scorers: tuple[str, ...],
     out: str | None,
-    columns: dict[str, str],
-    device: str | None,
-    force: bool,
     output_format: str,
+    **options: Any,
 ) -> None:
     """Add scores or pairwise matrices to pools.
 
@@ -50,7 +52,7 @@ def score(
         raise ValueError("--out takes the result of one pool, and several were given")
     rows = []
     for path in pools:
-        pool = scoring.score(path, scorers, out=out, columns=columns, device=device, force=force)
+        pool = scoring.score(path, scorers, out=out, **options)
         added = {"scores": " ".join(pool.score_names), "matrices": " ".join(pool.matrix_names)}
         rows.append(
             {"file": out or path, "queries": pool.n_queries, "rows": pool.table.size} | added

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from simcore.gen.extras import require
-from simcore.gen.hub import pick_device, pinned_revision
+from simcore.gen.hub import pick_device, pick_dtype, pinned_revision
 from simcore.gen.scoring.batching import in_batches
 from simcore.gen.scoring.scorer import Item, Measure
 from simcore.pool.table import listing
@@ -13,14 +13,25 @@ from simcore.pool.table import listing
 log = logging.getLogger(__name__)
 
 
+def _near_positions(layer: Any, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Give a DeBERTa-v2 or v3 layer only the relative positions that a batch can have.
+
+    It would multiply each token by all 512, which for short answers is most of its work.
+    """
+    table = options["rel_embeddings"]
+    middle = len(table) // 2
+    layer.pos_ebd_size = span = min(middle, inputs[0].shape[1])
+    return inputs, options | {"rel_embeddings": table[middle - span : middle + span]}
+
+
 class _Classifier:
-    def __init__(self, name: str, device: str | None) -> None:
+    def __init__(self, name: str, device: str | None, dtype: str | None) -> None:
         library, device = require("transformers", "transformers"), pick_device(device)
         self.name, self.revision, self._warned = name, pinned_revision(name, None), False
         self.tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         self.network, report = library.AutoModelForSequenceClassification.from_pretrained(
             name,
-            dtype="float32" if device == "cpu" else "auto",
+            dtype=pick_dtype(dtype, device),
             output_loading_info=True,
             trust_remote_code=False,
         )
@@ -35,6 +46,9 @@ class _Classifier:
         self._pads = self.tokenizer.pad_token_id is not None
         self._pads &= self.tokenizer.pad_token_id == getattr(self.config, "pad_token_id", None)
         self.tokenizer.padding_side = "right"
+        for layer in self.network.modules():
+            if self.config.model_type == "deberta-v2" and hasattr(layer, "pos_ebd_size"):
+                layer.register_forward_pre_hook(_near_positions, with_kwargs=True)
 
     def logits(self, *texts: Sequence[str], special: bool = True) -> Any:
         encoded = self.tokenizer(
@@ -62,9 +76,9 @@ def _score(logits: Any) -> Any:
     return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]
 
 
-def reward(name: str, device: str | None) -> tuple[Measure, str]:
+def reward(name: str, device: str | None, dtype: str | None) -> tuple[Measure, str]:
     """A prompt and a reply: as a chat where the model has a template, or else as a pair."""
-    model = _Classifier(name, device)
+    model = _Classifier(name, device, dtype)
     model.need_one_score()
 
     def measure(items: Sequence[Item]) -> list[float]:
@@ -80,16 +94,16 @@ def reward(name: str, device: str | None) -> tuple[Measure, str]:
     return measure, model.revision
 
 
-def similarity(name: str, device: str | None) -> tuple[Measure, str]:
+def similarity(name: str, device: str | None, dtype: str | None) -> tuple[Measure, str]:
     """A cross-encoder's score of two texts, from 0 to 1."""
-    model = _Classifier(name, device)
+    model = _Classifier(name, device, dtype)
     model.need_one_score()
     return lambda items: _score(model.logits(*_sides(items))).sigmoid().tolist(), model.revision
 
 
-def entailment(name: str, device: str | None) -> tuple[Measure, str]:
+def entailment(name: str, device: str | None, dtype: str | None) -> tuple[Measure, str]:
     """The probability that the first text entails the second."""
-    model = _Classifier(name, device)
+    model = _Classifier(name, device, dtype)
     labels = model.config.id2label
     index = next((i for i, label in labels.items() if label.casefold().startswith("entail")), None)
     if index is None:

@@ -37,7 +37,7 @@ KINDS = {
 }
 
 
-def parse_scorer(text: str, device: str | None = None) -> Scorer:
+def parse_scorer(text: str, device: str | None = None, dtype: str | None = None) -> Scorer:
     """
     >>> scorer = parse_scorer("judge=reward:some/model")
     >>> scorer.name, scorer.inputs, scorer.model
@@ -52,6 +52,8 @@ def parse_scorer(text: str, device: str | None = None) -> Scorer:
             raise ValueError(f"name the model, as in {word}:ORGANISATION/MODEL")
         model = model or kind.model or ""
         load, name = partial(kind.load, model, device), public_name(model) if model else None
+        if kind.load.__module__ == classifiers.__name__:
+            load, name = partial(load, dtype), f"{name} in {dtype}" if dtype else name
         scorer = Scorer(kind.name, word, (*kind.inputs.split(),), load, name, kind.pairs, kind.same)
     else:
         raise ValueError(f"a scorer is one of {listing(KINDS)} or FILE.py:FUNCTION, got {text!r}")

@@ -38,6 +38,7 @@ def score(
     out: File | None = None,
     columns: Mapping[str, str] | None = None,
     device: str | None = None,
+    dtype: str | None = None,
     force: bool = False,
     progress: bool | None = None,
 ) -> Pool:
@@ -57,11 +58,15 @@ def score(
         A new pool file to write. A table that is no pool file needs one.
     columns
         Where the inputs ``text``, ``question``, ``prompt`` and ``reference`` are.
+    device, dtype
+        As in `Model`. COMET always runs in its checkpoint's type.
     force
         Replace scores of the same name, and a file at ``out``.
     """
     named = [scorers] if isinstance(scorers, str) or callable(scorers) else scorers
-    chosen = [parse_scorer(s, device) if isinstance(s, str) else from_function(s) for s in named]
+    chosen = [
+        parse_scorer(s, device, dtype) if isinstance(s, str) else from_function(s) for s in named
+    ]
     if len({_column(scorer) for scorer in chosen}) < len(chosen) or not chosen:
         raise ValueError("give one or more scorers, each with a name of its own: NAME=SCORER")
     if out is None and not os.fspath(path).lower().endswith(".parquet"):

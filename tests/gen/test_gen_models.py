@@ -58,6 +58,25 @@ def test_entailment_has_the_row_as_premise(table, out):
     assert asked[0, 1] > asked[0, 2] != matrix[0, 2]
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [(None, 1e-4), ("bfloat16", 0.05)])
+def test_entailment_is_that_of_the_plain_network(write, out, dtype, tolerance):
+    import transformers
+
+    # The long text reaches the distances that DeBERTa groups into buckets.
+    texts = ["Paris", "in the capital of France", "It may be in France, some say. " * 20]
+    table = write(
+        [{"id": "a", "text": text} for text in texts[:2]]
+        + [{"id": "b", "text": text} for text in texts[1:]]
+    )
+    found = score(table, f"nli:{NLI}", out=out, dtype=dtype).matrices("nli")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(NLI)
+    network = transformers.AutoModelForSequenceClassification.from_pretrained(NLI, dtype="float32")
+    for matrix, pair in zip(found, [texts[:2], texts[1:]], strict=True):
+        for i in range(2):
+            logits = network(**tokenizer(pair[i], pair[1 - i], return_tensors="pt")).logits
+            assert matrix[i, 1 - i] == pytest.approx(logits.softmax(-1)[0, 1].item(), abs=tolerance)
+
+
 def test_batched_scores_are_those_of_single_passes(table, out):
     import transformers
 
