@@ -17,7 +17,7 @@ from simcore.rerankers.families.ranked import Ranker
 from simcore.rows import Filler
 from simcore.streams import PICKS, Stream
 
-_SHORT_SUM = 2000  # terms that take less time than an integral
+_SHORT_SUM = 20_000  # terms that take less time than an integral
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def test_linear_weights_to_a_billion(e, n):
     assert_close(log_failure_rate(Independent(e), Polynomial(1), n), mp.log(expected))
 
 
-@given(shapes, shapes, unit, st.integers(2001, 20_000))
+@given(shapes, shapes, unit, st.integers(20_001, 60_000))
 def test_beta_and_mallows_by_integral_equals_the_sum(a, b, q, n):
     generator, mallows = BetaCoupled(a, b), Mallows(q)
     by_sum = super(Mallows, mallows).log_failure(generator.mixing, np.array([n]))
