@@ -12,7 +12,7 @@ from simcore.commands.models import parse_model
 from simcore.commands.options import whole_option
 from simcore.commands.output import format_option, print_rows
 
-_BRIEF = ["select", "verdict", "n", "n_low", "n_high", "floor", "best_n", "tokens", "cost"]
+_BRIEF = ["selector", "verdict", "n", "n_low", "n_high", "floor", "best_n", "tokens", "cost"]
 
 
 @click.command()
@@ -59,7 +59,7 @@ def plan(
         from simcore.analysis.plots.canvas import save
         from simcore.analysis.plots.forecasts import plot_plan, selectors_figure
 
-        save(selectors_figure({found.select: partial(plot_plan, found) for found in plans}), plot)
+        save(selectors_figure({found.selector: partial(plot_plan, found) for found in plans}), plot)
 
 
 def _show(plans: list[Plan], output_format: str) -> None:
@@ -75,6 +75,6 @@ def _show(plans: list[Plan], output_format: str) -> None:
     print_rows(rows, output_format)
     sentences = [sentence for found in plans for sentence in found.findings]
     if len(plans) > 1 and plans[0].verdict == "reachable":
-        sentences.append(f"The cheapest is {plans[0].select}.")
+        sentences.append(f"The cheapest is {plans[0].selector}.")
     last_of_each = list(dict.fromkeys(reversed(sentences)))[::-1]
     click.echo("\n".join(last_of_each), err=True)

@@ -80,6 +80,8 @@ def outlook(
         rates = np.tile(end[:, None], len(ahead))
     elif isinstance(selector, Oracle):
         rates = _oracle(difficulty, ahead, end, level)
+        if pool.sizes.max() < FEWEST_SAMPLES:  # every query seen to fail may always do so
+            rates[2] = end[2]
     else:
         perfect = summarise(query_curves("oracle", Request(pool, ahead[:1])), level)
         floor = _oracle(difficulty, ahead, perfect[COLUMNS].to_numpy()[0], level)

@@ -57,7 +57,7 @@ def measured_plan(
         details["pilot_queries"], details["pilot_samples"] = _pilot(pool, curve, target, level)
     budgets = sorted({min(last * times, max_n) for times in (1, 10, 100)})
     return Plan(
-        select=select,
+        selector=select,
         target=target,
         floor=floor,
         floor_low=floor_low,

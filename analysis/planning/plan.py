@@ -114,9 +114,9 @@ def cheapest(
     >>> correct = rng.random((500, 20)) < 0.5
     >>> noise = rng.normal(size=(500, 20))
     >>> pool = {"correct": correct, "a": noise + correct, "b": noise + 3 * correct}
-    >>> cheapest(pool, target=0.2).select[0]
+    >>> cheapest(pool, target=0.2).selector[0]
     'score:b'
-    >>> cheapest(pool, target=0.2, prices=Prices(sample=1, selectors={"score:b": 9})).select[0]
+    >>> cheapest(pool, target=0.2, prices=Prices(sample=1, selectors={"score:b": 9})).selector[0]
     'score:a'
     """
     plans = compare_plans(as_pool(pool).samples, select, prices, target=target, **options)
@@ -156,5 +156,5 @@ def _priced(found: Plan, pool: Pool | None, prices: Prices | None) -> Plan:
         each = float(counts[np.isfinite(counts)].mean()) if np.isfinite(counts).any() else None
     n = found.n or 0
     tokens = None if each is None else each * n
-    cost = None if prices is None else prices.cost(found.select, n, tokens)
+    cost = None if prices is None else prices.cost(found.selector, n, tokens)
     return replace(found, tokens=tokens, cost=cost) if n else found

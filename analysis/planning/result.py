@@ -37,7 +37,7 @@ class Plan:
         The last N that the pool measures. It is None for stated models, whose curve is exact.
     """
 
-    select: str
+    selector: str
     target: float
     verdict: Literal["reachable", "unreachable", "unknown"]
     n: int | None = None
@@ -67,7 +67,7 @@ class Plan:
         return [self._verdict(), *self._details()]
 
     def _verdict(self) -> str:
-        goal = f"A failure rate of {_percent(self.target)} by {self.select}"
+        goal = f"A failure rate of {_percent(self.target)} by {self.selector}"
         exact = self.measured_to is None
         if self.verdict == "reachable":
             interval = "" if exact else f" (interval {self.n_low:,} to {self.n_high:,})"

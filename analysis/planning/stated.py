@@ -44,7 +44,7 @@ def stated_plan(
     curve = pd.DataFrame(sorted(rates.items()), columns=["n", "failure"])
     floor = rates[best] if found is None else None
     return Plan(
-        select=str(reranker),
+        selector=str(reranker),
         target=target,
         verdict="unreachable" if found is None else "reachable",
         n=found,

@@ -49,7 +49,7 @@ def plot_plan(
     if plan.best_n is not None:
         ax.axvline(plan.best_n, color="0.4", linestyle=":", label=f"best N = {plan.best_n:,}")
     plot_forecast(curve, ax=ax, backtest=backtest, colour=colour)
-    ax.set_title(f"{literal(plan.select)}: {plan.verdict}")
+    ax.set_title(f"{literal(plan.selector)}: {plan.verdict}")
 
 
 def selectors_figure(panels: Mapping[str, Callable[..., None]]) -> Figure:

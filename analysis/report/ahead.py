@@ -50,7 +50,7 @@ def look_ahead(
         target = float(f"{study.curves['random']['failure'].iloc[0] / 2:.1g}") or 0.01
     options: dict = {"rng": seed, "threads": threads}
     plans = compare_plans(pool, [*names, "oracle"], prices, target=target, **options)
-    plans.sort(key=lambda plan: plan.select == "oracle")  # a bound, and not a choice
+    plans.sort(key=lambda plan: plan.selector == "oracle")  # a bound, and not a choice
     sizes = [n for n in round_sizes(min(100 * last, arguments.MAX_N)) if n > last]
-    forecasts = {plan.select: interpolate(plan.curve, sizes) for plan in plans}
+    forecasts = {plan.selector: interpolate(plan.curve, sizes) for plan in plans}
     return Ahead(fitted, plans, forecasts, {s: backtest(pool, s, **options) for s in forecasts})

@@ -19,7 +19,7 @@ def figures(study: Study, ahead: Ahead) -> Iterator[tuple[str, Figure]]:
     """Each figure, with a name that suits a file."""
     yield "curves", curves_figure({"": study.curves})
     panels = {
-        plan.select: partial(plot_plan, plan, backtest=ahead.backtests[plan.select])
+        plan.selector: partial(plot_plan, plan, backtest=ahead.backtests[plan.selector])
         for plan in ahead.plans[:MAX_PANELS]
     }
     yield "forecasts", selectors_figure(panels)

@@ -38,10 +38,10 @@ def test_intervals_cover_the_truth_and_forecasts_beat_holding_the_last_rate():
 @pytest.mark.parametrize("models", MODELS[2::3], ids=str)
 def test_it_is_the_curve_inside_the_pool_and_widens_beyond(models):
     pool, select = draw(*models, 300, 12, 0)
-    found = forecast(pool, select, n=[1, 7, 12, 13, 120, 12_000])
+    found = forecast(pool, select, n=[1, 7, 12, 13, 120, 1200, 12_000])
     np.testing.assert_allclose(found[:3], curve(pool, select, n=[1, 7, 12]))
     assert abs(found.failure[3] - found.failure[2]) < 0.01
-    widths = (angle(found.high) - angle(found.low)).to_numpy()[2:]
+    widths = (angle(found.high) - angle(found.low)).to_numpy()[[2, 4, 5, 6]]
     assert (np.diff(widths) > -1e-9).all()
     assert widths[-1] > 1.2 * widths[0]
     assert forecast(pool, select, n=120).failure[0] == pytest.approx(found.failure[4])

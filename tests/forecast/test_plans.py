@@ -38,7 +38,7 @@ def test_the_three_verdicts():
     pool = draw(*models, 1000, 20, 0)
     near = plan(*pool, target=0.42, level=0.999)
     assert near.n_low <= plan(*models, target=0.42).n <= near.n_high
-    far, floor = plan(*pool, target=0.1, level=0.999), sc.failure_rate(*models, 10_000)
+    far, floor = plan(*pool, target=0.1), sc.failure_rate(*models, 10_000)
     assert (far.verdict, far.n) == ("unreachable", None)
     assert far.floor_low < floor < far.floor_high
     close = plan(*pool, target=floor)
