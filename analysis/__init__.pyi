@@ -16,4 +16,12 @@ from .reading import write_pool as write_pool
 from .report.page import write_report as write_report
 from .stressing.page import write_stress_report as write_stress_report
 from .stressing.run import stress as stress
+from .uncertainties.rejection import pr_auc as pr_auc
+from .uncertainties.rejection import prr as prr
+from .uncertainties.rejection import rejection_curve as rejection_curve
+from .uncertainties.rejection import roc_auc as roc_auc
+from .uncertainties.scores import beam_mass as beam_mass
+from .uncertainties.scores import uncertainty as uncertainty
+from .uncertainties.study import UncertaintyStudy as UncertaintyStudy
+from .uncertainties.studying import study_uncertainty as study_uncertainty
 from .validation import validate as validate

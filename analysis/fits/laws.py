@@ -33,7 +33,7 @@ def quick_rates(generator: Any, reranker: Any, sizes: np.ndarray) -> np.ndarray:
         roc = Roc(np.array([wrong, 1 - wrong]), np.array([1 - right, right]))
     elif isinstance(reranker, simcore.GaussianScore):
         (score,) = reranker.variants()
-        levels, rights = -score(np.False_, _WRONG_ABOVE), -score(np.True_, _RIGHT_ABOVE)
+        levels, rights = -score(np.array(False), _WRONG_ABOVE), -score(np.array(True), _RIGHT_ABOVE)
         above = _WRONG_ABOVE, np.interp(levels, rights, _RIGHT_ABOVE)
         roc = Roc(*(np.diff(np.r_[0, shares, 1]) for shares in above))
     else:

@@ -12,11 +12,13 @@ from simcore.analysis.planning.plan import Prices
 from simcore.analysis.plots.canvas import file_type, save
 from simcore.analysis.reading import as_pool
 from simcore.analysis.report.ahead import look_ahead
+from simcore.analysis.report.doubt import doubt
 from simcore.analysis.report.figures import figures
 from simcore.analysis.report.findings import findings, percent
 from simcore.analysis.report.html import check_page_name, write_page
 from simcore.analysis.report.study import study
 from simcore.analysis.selectors.names import usual_selectors
+from simcore.analysis.uncertainties.figures import study_figure
 from simcore.streams import Seed, seed_from
 
 
@@ -35,7 +37,7 @@ def write_report(
     rng: Seed = 0,
     threads: int | None = None,
 ) -> list[str]:
-    """Write a page of findings, curves, forecasts, plans and a law, and return the findings.
+    """Write a page of findings, curves, plans, a law and uncertainty, and return the findings.
 
     Parameters
     ----------
@@ -50,7 +52,8 @@ def write_report(
     law
         A selector whose curve is set beside the law that `fit` finds for it; by default the best.
     target, prices
-        For the plans, as in `plan`. The default target is about half of one sample's failure rate.
+        For the plans, as in `plan`, and the target for abstaining too. By default it is about half
+        of one sample's failure rate.
     figure_folder, figure_type
         Where to save the figures as files too, and as ``png``, ``svg`` or ``pdf``.
     """
@@ -63,7 +66,10 @@ def write_report(
         options: dict = {"seed": seed_from(rng), "threads": threads}
         found = study(whole.samples, names, by=by, quality=quality, **options)
         ahead = look_ahead(found, law=law, target=target, prices=prices, **options)
-    drawn = dict(figures(found, ahead))
+        doubted = doubt(whole, quality=quality, target=ahead.plans[0].target, **options)
+    drawn = dict(figures(found, ahead)) | (
+        {"uncertainty": study_figure(doubted)} if doubted else {}
+    )
     if figure_folder is not None:
         for name, figure in drawn.items():
             save(figure, Path(figure_folder, f"{name}.{figure_type}"))
@@ -75,6 +81,7 @@ def write_report(
         percent=percent,
         study=found,
         ahead=ahead,
+        doubt=doubted,
         findings=sentences,
         notices=list(dict.fromkeys(notices)),
         sizes=round_sizes(len(found.curves["oracle"])),
@@ -93,7 +100,7 @@ def _notices() -> Iterator[list[str]]:
         seen.append(record.getMessage())
         return True
 
-    names = "curves", "selectors.consensus", "report.ahead"
+    names = "curves", "selectors.consensus", "report.ahead", "report.doubt"
     loggers = [logging.getLogger(f"simcore.analysis.{name}") for name in names]
     for logger in loggers:
         logger.addFilter(note)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from simcore.arguments import MAX_N
 from simcore.pool.cells import decode, encode, is_number, is_text, map_texts, plain_text
-from simcore.pool.names import ROLES, SOURCES
+from simcore.pool.names import PAIRWISE, ROLES, SOURCES
 from simcore.pool.numbers import numbers, whole_numbers
 from simcore.pool.pool import Pool
 from simcore.pool.table import Table, constant, listing
@@ -24,6 +24,7 @@ def assemble(table: Table) -> Pool:
     keys = [queries]
     if "source" in table:
         keys.append(_sources(table))
+        _refuse_unclear_matrices(table, *keys)
     if "sample" in table:
         keys.append(whole_numbers(table, "sample"))
         table = table.assign({"sample": constant(pa.array(keys[-1]))})
@@ -46,6 +47,19 @@ def _sources(table: Table) -> np.ndarray:
             f"not one of {listing(SOURCES)}; if it means something else, use --column source="
         )
     return ranks
+
+
+def _refuse_unclear_matrices(table: Table, queries: np.ndarray, sources: np.ndarray) -> None:
+    """Where the rows' order is not the pool's, a row of a matrix could be listed in either."""
+    if not (name := next((name for name in table.names if name.startswith(PAIRWISE)), None)):
+        return
+    rows = np.argsort(queries, kind="stable")
+    early = (np.diff(queries[rows]) == 0) & (np.diff(sources[rows]) < 0)
+    if early.any():
+        raise ValueError(
+            f"{table.place(int(rows[early.argmax()]))}: the order of {name!r} is unclear. Put each "
+            f"query's rows, and the entries of its lists, in the order {listing(SOURCES)}"
+        )
 
 
 def _order(keys: list[np.ndarray]) -> np.ndarray | None:
