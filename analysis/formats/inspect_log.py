@@ -1,11 +1,14 @@
 """Inspect's logs, as ``.eval`` archives or JSON. Each epoch is a sample."""
 
+import contextlib
 import json
 import sys
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 from simcore.analysis.formats.adapter import Format, scalars
+from simcore.pool.files.limits import check_unpacked
 from simcore.pool.files.records import Numbered, Record, Records
 from simcore.pool.files.source import Source
 
@@ -17,7 +20,6 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-MAX_SAMPLE_BYTES = 1 << 30
 # Correct, incorrect, partly correct, no answer.
 _GRADES = {"C": 1, "I": 0, "P": 0.5, "N": 0}
 
@@ -27,16 +29,16 @@ def archive_records(source: Source) -> Records:
 
     def read() -> Numbered:
         with source.open() as stream:
-            try:
+            with _damage(source):
                 archive = zipfile.ZipFile(stream)
-                # A sample that was run again is there twice, and its last entry counts.
-                names = [n for n in dict.fromkeys(archive.namelist()) if n.startswith("samples/")]
-                for number, name in enumerate((n for n in names if n.endswith(".json")), 1):
-                    if archive.getinfo(name).file_size > MAX_SAMPLE_BYTES:
-                        raise ValueError(f"{name} is over 1 GB")
-                    yield number, json.loads(archive.read(name))
-            except (zipfile.BadZipFile, ZstdError, ValueError, RuntimeError) as error:
-                raise ValueError(f"{source.name} is a damaged archive: {error}") from error
+            # A sample that was run again is there twice, and its last entry counts.
+            names = [n for n in dict.fromkeys(archive.namelist()) if n.startswith("samples/")]
+            sizes = [archive.getinfo(name).file_size for name in names]
+            check_unpacked(source.name, sum(sizes), source.size)
+            for number, name in enumerate((n for n in names if n.endswith(".json")), 1):
+                with _damage(source):
+                    record = json.loads(archive.read(name))
+                yield number, record
         if not names:
             raise ValueError(
                 f"{source.name} is a ZIP archive with no Inspect samples in it; "
@@ -44,6 +46,15 @@ def archive_records(source: Source) -> Records:
             )
 
     return Records(source.name, "sample", read)
+
+
+@contextlib.contextmanager
+def _damage(source: Source) -> Iterator[None]:
+    faults = zipfile.BadZipFile, ZstdError, zlib.error, EOFError, ValueError, RuntimeError
+    try:
+        yield
+    except faults as error:
+        raise ValueError(f"{source.name} is a damaged archive: {error}") from error
 
 
 def _recognises(record: Record) -> bool:

@@ -17,7 +17,7 @@ _BOOKKEEPING = ["doc_id", "target", "doc_hash", "prompt_hash", "target_hash"]
 
 def _samples(record: Record) -> Iterator[Record]:
     query = {"query_id": record["doc_id"], "gold": record.get("target")}
-    query["filter"] = record.get("filter", "none")
+    query["filter"] = str(record.get("filter", "none"))
     texts, kept = record["resps"][0], record["filtered_resps"][0]
     generated = isinstance(texts[0], str)  # otherwise these are the choices' log likelihoods
     if generated and isinstance(kept, list) and len(kept) > 1:
@@ -37,6 +37,8 @@ def _samples(record: Record) -> Iterator[Record]:
 
 def choose_filter(table: Table, chosen: str | None, name: str) -> Table:
     """The rows of one filter. Each filter grades the same responses, so they never mix."""
+    if "filter" not in table:
+        raise ValueError(f"{name} has no samples")
     codes, texts = encode(table["filter"])
     filters = texts.to_pylist()
     if chosen not in filters and (chosen is not None or len(filters) > 1):

@@ -67,9 +67,9 @@ def write_report(
         found = study(whole.samples, names, by=by, quality=quality, **options)
         ahead = look_ahead(found, law=law, target=target, prices=prices, **options)
         doubted = doubt(whole, quality=quality, target=ahead.plans[0].target, **options)
-    drawn = dict(figures(found, ahead)) | (
-        {"uncertainty": study_figure(doubted)} if doubted else {}
-    )
+    drawn = dict(figures(found, ahead))
+    if doubted:
+        drawn["uncertainty"] = study_figure(doubted)
     if figure_folder is not None:
         for name, figure in drawn.items():
             save(figure, Path(figure_folder, f"{name}.{figure_type}"))

@@ -12,12 +12,12 @@ from simcore.gen.tasks.records import Record
 from simcore.gen.tasks.splits import marked_split
 from simcore.gen.tasks.styles import TRANSLATION
 from simcore.gen.tasks.task import Query, Task
+from simcore.pool.files.limits import check_unpacked
 from simcore.pool.files.source import Source
 from simcore.pool.table import listing
 
 SOURCE_NAMES = ("sourcestring", "source", "src", "sourcetext")
 TARGET_NAMES = ("targetstring", "reference", "ref", "target", "tgt", "translation", "targettext")
-MAX_TMX_BYTES = 1 << 30
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 Languages = Sequence[str] | None
@@ -84,7 +84,7 @@ def from_tmx(source: Source, languages: Languages) -> Task:
     try:
         with source.open() as stream:
             root = ElementTree.parse(_unzipped(stream, source)).getroot()
-    except (ElementTree.ParseError, zipfile.BadZipFile) as error:
+    except (ElementTree.ParseError, zipfile.BadZipFile, RuntimeError) as error:
         raise ValueError(f"{source.name} is a damaged TMX file: {error}") from error
     units = [
         (unit.get("tuid") or str(number), dict(map(_segment, unit.iter("tuv"))))
@@ -113,9 +113,10 @@ def _unzipped(stream: IO[bytes], source: Source) -> IO[bytes]:
         for member in archive.infolist()
         if member.filename.lower().endswith(".tmx") and not member.filename.startswith("__MACOSX")
     ]
-    if len(members) != 1 or members[0].file_size > MAX_TMX_BYTES:
+    if len(members) != 1:
         raise ValueError(
-            f"{source.name} is a ZIP archive or a workbook, but not of one .tmx file under 1 GB; "
+            f"{source.name} is a ZIP archive or a workbook, but not of one .tmx file; "
             "unpack it, or save it as CSV"
         )
+    check_unpacked(source.name, members[0].file_size, source.size)
     return archive.open(members[0])

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simcore.pool.cells import is_list, is_number, join
+from simcore.pool.files.limits import check_rows, check_unpacked
 from simcore.pool.files.source import Source
 from simcore.pool.table import Table
 
@@ -16,6 +17,7 @@ def read_parquet(source: Source) -> tuple[Table, dict[bytes, bytes]]:
     """The table in a Parquet file, and the file's key-value metadata."""
     with _opened(source, []) as file:
         schema, size = file.schema_arrow, file.metadata.num_rows
+    check_rows(source.name, size)
     if len(set(schema.names)) < len(schema.names):
         raise ValueError(f"{source.name} has two columns of one name")
     table = Table(
@@ -31,14 +33,26 @@ def read_parquet(source: Source) -> tuple[Table, dict[bytes, bytes]]:
 
 
 def _column(source: Source, name: str) -> pa.Array:
-    # Ids and answers repeat, so each distinct one is held once. Prose would outgrow a dictionary.
     with _opened(source, []) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        weight = sum(c.total_uncompressed_size for c in chunks if c.path_in_schema == name)
-    with _opened(source, [name] if 0 < weight < 1 << 28 else []) as file:
+        chunks = list(_chunks(file, name))
+    weight = sum(chunk.total_uncompressed_size for chunk in chunks)
+    check_unpacked(source.name, max(weight, sum(c.num_values for c in chunks)), source.size)
+    # Ids and answers repeat, so each distinct one is held once. Prose would outgrow a dictionary.
+    plain = any(chunk.path_in_schema == name for chunk in chunks)
+    with _opened(source, [name] if plain and weight < 1 << 28 else []) as file:
         column = file.read([name], use_threads=False).column(name)
+        column.validate(full=True)
+        if len(column) != file.metadata.num_rows:
+            raise OSError(f"{name!r} has {len(column)} of its {file.metadata.num_rows} rows")
     return join(column.chunks or [pa.array([], column.type)])
+
+
+def _chunks(file: pq.ParquetFile, name: str) -> Iterator[pq.ColumnChunkMetaData]:
+    leaves = [i for i, path in enumerate(file.reader.column_paths) if path[0] == name]
+    for group in range(file.num_row_groups):
+        # Asking for a damaged chunk's description aborts the process, where reading it raises.
+        next(file.iter_batches(1, [group], [name], use_threads=False), None)
+        yield from map(file.metadata.row_group(group).column, leaves)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from simcore.pool.cells import from_values
-from simcore.pool.files.scan import MAX_COLUMNS, Batch, scanned_table
+from simcore.pool.files.limits import MAX_COLUMNS
+from simcore.pool.files.scan import Batch, scanned_table
 from simcore.pool.files.source import Source
 from simcore.pool.table import Table
 

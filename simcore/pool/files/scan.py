@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from simcore.pool.cells import TEXT, join
+from simcore.pool.files.limits import MAX_COLUMNS, check_rows
 from simcore.pool.numbers import looks_numeric
 from simcore.pool.table import Loader, Table, constant
 
@@ -17,7 +18,6 @@ Scan = Callable[[], Iterator[Batch]]
 # A column past both of these is prose: it is let go, and read again if it is ever needed.
 KEPT_BYTES = 16 << 20
 KEPT_BYTES_A_ROW = 48
-MAX_COLUMNS = 2000
 
 
 def scanned_table(scan: Scan, *, name: str, unit: str, decimal_comma: bool = False) -> Table:
@@ -36,6 +36,7 @@ def scanned_table(scan: Scan, *, name: str, unit: str, decimal_comma: bool = Fal
         if len(pieces) > MAX_COLUMNS:
             raise ValueError(f"{name} has more than {MAX_COLUMNS:,} columns")
         size += len(numbers)
+        check_rows(name, size)
         numbered.append(numbers.astype(np.int32))
         for key, kept in pieces.items():
             if kept is not None:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from simcore.pool.files.limits import check_unpacked
+
 # A file up to this size is held in memory, so that it may be changed or deleted once it is read.
 HELD_BYTES = 16 << 20
 
@@ -26,8 +28,12 @@ class Source:
         self._stamp = self._present_stamp()
         streamed = self.path.is_file() and self.path.stat().st_size > HELD_BYTES
         self._held = None if streamed else self.path.read_bytes()
+        self.size = self._stamp[0] if self._held is None else len(self._held)
         with self.open() as stream:
             self.head: bytes = stream.read(1 << 16)
+            # Unpacking takes a small part of the time that parsing does.
+            while isinstance(stream, gzip.GzipFile) and stream.read(1 << 20):
+                check_unpacked(self.name, stream.tell(), self.size)
 
     def _present_stamp(self) -> tuple[int, int]:
         status = self.path.stat()
