@@ -1,11 +1,19 @@
 """``simcore fit``."""
 
+import re
+
 import click
 
 from simcore.analysis import fitting
 from simcore.analysis.commands import inputs as options
 from simcore.analysis.fits.result import ChosenFit
 from simcore.commands.output import format_option, print_rows
+
+_NUMBER = re.compile(r"\d+\.\d+(e-?\d+)?")
+
+
+def _shortened(number: re.Match[str]) -> str:
+    return f"{float(number[0]):.3g}"
 
 
 @click.command()
@@ -43,6 +51,9 @@ def fit(
         table = table.assign(method=method, fits="shape only")
     elif league:
         table = result.families.astype({"generator": str, "reranker": str})
+        if output_format == "table":
+            for name in "generator", "reranker":
+                table[name] = table[name].str.replace(_NUMBER, _shortened, regex=True)
     else:
         table = result.table.assign(family=result.family)
     print_rows(table.to_dict("records"), output_format)

@@ -73,8 +73,7 @@ def _show(plans: list[Plan], output_format: str) -> None:
         filled = [key for key in _BRIEF if any(row[key] is not None for row in rows)]
         rows = [{key: row[key] for key in filled} for row in rows]
     print_rows(rows, output_format)
-    sentences = [sentence for found in plans for sentence in found.findings]
+    lines = [" ".join(found.findings[:-1]) for found in plans] + [plans[0].needs]
     if len(plans) > 1 and plans[0].verdict == "reachable":
-        sentences.append(f"The cheapest is {plans[0].selector}.")
-    last_of_each = list(dict.fromkeys(reversed(sentences)))[::-1]
-    click.echo("\n".join(last_of_each), err=True)
+        lines.append(f"The cheapest is {plans[0].selector}.")
+    click.echo("\n".join(lines), err=True)

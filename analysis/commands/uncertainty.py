@@ -106,4 +106,4 @@ def _summarise(study: UncertaintyStudy) -> None:
             click.echo(title)
             print_rows(brief.to_dict("records"), "table")
             click.echo()
-    click.echo("\n".join(study.findings))
+    click.echo("\n".join(study.findings), err=True)

@@ -137,7 +137,8 @@ def _continued(
         accounts.append(Account(DECAY, MEMORY, SLIGHT, prior, baselines=perfect))
     draws = continue_curve(losses, sizes, accounts, rng)
     drift = _DRIFT**2 * np.log10(sizes[known - 1 :] / sizes[known - 1]) ** 3
-    return draws + rng.normal(size=(len(draws), 1)) * np.sqrt(doubt**2 + drift)
+    draws += rng.normal(size=(len(draws), 1)) * np.sqrt(doubt**2 + drift)
+    return draws.clip(0, np.pi / 2)  # what lies past a rate of 0 or 1 must not widen the margins
 
 
 def _consensus_accounts(

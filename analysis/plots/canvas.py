@@ -63,6 +63,11 @@ def colours(names: Sequence[str]) -> dict[str, Any]:
     return _BASELINES | dict(zip(others, palette, strict=True))
 
 
+def percent(share: float, _: object = None) -> str:
+    """A tick's label."""
+    return f"{round(100 * share, 9) + 0:g}%"
+
+
 def n_axis(ax: Axes, largest: int) -> None:
     """The axis of N, logarithmic once the range calls for it."""
     ax.set_xlabel("samples, N")

@@ -8,10 +8,9 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from simcore.analysis.comparison import Comparison
-from simcore.analysis.plots.canvas import canvas, colours, literal, n_axis
+from simcore.analysis.plots.canvas import canvas, colours, literal, n_axis, percent
 
 MAX_PANELS = 24
 _MOST_POINTS = 200
@@ -29,7 +28,7 @@ def plot_curves(curves: Mapping[str, pd.DataFrame], *, ax: Axes) -> None:
     if measure == "failure":
         top = min(ax.get_ylim()[1], 1.02)
         ax.set_ylim(-top / 50, top)
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(percent)
     ax.legend(frameon=False)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from simcore.analysis.diagnostics import Diagnosis
+from simcore.analysis.plots.canvas import percent
 from simcore.pool.pool import Pool
 
 
@@ -21,8 +22,8 @@ def plot_difficulty(pool: Pool, *, ax: Axes) -> None:
     edges = np.minimum(np.arange(0, most + step + 1, step), most + 1) - 0.5
     sns.histplot(x=wrong, bins=edges / most, stat="probability", color="0.45", ax=ax)
     ax.set(xlabel="share of a query's samples that are wrong", ylabel="share of queries")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(percent)
+    ax.yaxis.set_major_formatter(percent)
 
 
 def plot_roc(diagnosis: Diagnosis, *, ax: Axes, colour: Any = "C0") -> None:

@@ -6,12 +6,11 @@ import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 import simcore
 from simcore.analysis.fits.result import ChosenFit, Fit
 from simcore.analysis.forecasting.outlook import spaced
-from simcore.analysis.plots.canvas import colours, literal, n_axis
+from simcore.analysis.plots.canvas import colours, literal, n_axis, percent
 from simcore.streams import Seed
 
 
@@ -42,7 +41,7 @@ def _plot_rates(fit: Any, ax: Axes, trials: int, rng: Seed) -> None:
                 ax.plot(points["n"], points[column], marker, color=colour, alpha=0.7)
     n_axis(ax, sizes[-1])
     _legend(ax, handles, split=fit.test is not None)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(percent)
     values = [f"{k} {v:.3g}{'*' * (k in fit.unpinned)}" for k, v in fit.params.items()]
     title = f"{fit.family}\n" + ", ".join(values) + " (* not pinned down)" * bool(fit.unpinned)
     ax.set(ylabel="failure rate", ylim=(0, None), title=title)

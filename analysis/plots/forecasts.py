@@ -6,10 +6,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from simcore.analysis.planning.result import Plan
-from simcore.analysis.plots.canvas import canvas, colours, literal, n_axis
+from simcore.analysis.plots.canvas import canvas, colours, literal, n_axis, percent
 from simcore.analysis.plots.curves import MAX_PANELS
 
 
@@ -32,8 +31,8 @@ def plot_forecast(
     n_axis(ax, forecast["n"].max())
     top = min(ax.get_ylim()[1], 1.02)
     ax.set(ylabel="failure rate", ylim=(-top / 50, top))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False)
+    ax.yaxis.set_major_formatter(percent)
+    ax.legend(fontsize="small", edgecolor="none")
 
 
 def plot_plan(
@@ -52,11 +51,13 @@ def plot_plan(
     ax.set_title(f"{literal(plan.selector)}: {plan.verdict}")
 
 
-def selectors_figure(panels: Mapping[str, Callable[..., None]]) -> Figure:
+def selectors_figure(
+    panels: Mapping[str, Callable[..., None]], palette: Mapping[str, Any] | None = None
+) -> Figure:
     """A panel for each selector, two abreast. Its function takes ``ax`` and ``colour``."""
     if (count := len(panels)) > MAX_PANELS:
         raise ValueError(f"a figure shows {MAX_PANELS} selectors at most, got {count}")
-    palette = colours(list(panels))
+    palette = palette or colours(list(panels))
     with canvas(min(count, 2), -(-count // 2), size=(8, 4.4) if count == 1 else (5, 3.4)) as figure:
         for ax, (name, draw) in zip(figure.axes, panels.items(), strict=False):
             ax.set_title(literal(name))

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from simcore.analysis.plots.canvas import canvas, colours
+from simcore.analysis.plots.canvas import canvas, colours, percent
 from simcore.analysis.plots.curves import MAX_PANELS, curves_figure, plot_comparison
 from simcore.analysis.plots.diagnostics import plot_difficulty, plot_roc, plot_top_pick
 from simcore.analysis.plots.fit import plot_fit
@@ -17,12 +16,13 @@ from simcore.analysis.report.study import Study
 
 def figures(study: Study, ahead: Ahead) -> Iterator[tuple[str, Figure]]:
     """Each figure, with a name that suits a file."""
+    palette = colours(list(study.curves))
     yield "curves", curves_figure({"": study.curves})
     panels = {
         plan.selector: partial(plot_plan, plan, backtest=ahead.backtests[plan.selector])
         for plan in ahead.plans[:MAX_PANELS]
     }
-    yield "forecasts", selectors_figure(panels)
+    yield "forecasts", selectors_figure(panels, palette)
     if ahead.fit is not None:
         with canvas(size=(8, 4.8)) as figure:
             plot_fit(ahead.fit, ax=figure.axes[0])
@@ -35,7 +35,6 @@ def figures(study: Study, ahead: Ahead) -> Iterator[tuple[str, Figure]]:
         with canvas(size=(9, 3)) as figure:
             plot_difficulty(study.pool, ax=figure.axes[0])
         yield "difficulty", figure
-    palette = colours(list(study.curves))
     for number, reranker in enumerate(study.rerankers, 1):
         colour = palette[reranker.name]
         with canvas(3, size=(3.2, 3.2)) as figure:
@@ -43,7 +42,7 @@ def figures(study: Study, ahead: Ahead) -> Iterator[tuple[str, Figure]]:
             plot_roc(reranker.diagnosis, ax=roc, colour=colour)
             plot_comparison(reranker.to_oracle, ax=gap, colour=colour)
             plot_top_pick(reranker.diagnosis, ax=picks, colour=colour)
-            gap.yaxis.set_major_formatter(PercentFormatter(1))
+            gap.yaxis.set_major_formatter(percent)
             gap.set(title="Gap to the oracle", ylabel="extra failures", ylim=(0, None))
             roc.set_title("ROC within queries")
             picks.set_title("Top pick")

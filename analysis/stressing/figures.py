@@ -9,10 +9,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from simcore import Perfect, Random, failure_rate
-from simcore.analysis.plots.canvas import canvas, colours, literal, n_axis
+from simcore.analysis.plots.canvas import canvas, colours, literal, n_axis, percent
 from simcore.analysis.stressing.modelled import Stress
 from simcore.analysis.stressing.resampled import HARDEST, SPOILED, PoolStress
 from simcore.analysis.stressing.verdict import KINDS
@@ -153,7 +152,7 @@ def pool_curves(result: PoolStress) -> Figure:
             )
             title = "All queries" if hardest == 1 else f"Hardest {hardest:.0%} of solvable queries"
             ax.set(title=title, ylim=(0, 1), ylabel="failure rate")
-            ax.yaxis.set_major_formatter(PercentFormatter(1))
+            ax.yaxis.set_major_formatter(percent)
             n_axis(ax, plain.n.max())
         measured = result.measured
         figure.axes[0].plot(

@@ -8,9 +8,9 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from simcore.analysis.plots.canvas import canvas, literal
+from simcore.analysis.plots.canvas import canvas, literal, percent
 from simcore.analysis.uncertainties.candidates import KINDS
 from simcore.analysis.uncertainties.rejection import rejection_curve
 from simcore.analysis.uncertainties.study import UncertaintyStudy
@@ -44,7 +44,7 @@ def plot_rejection(study: UncertaintyStudy, method: str, *, ax: Axes) -> None:
     ax.legend([*oracle, chance], ["oracle", "chance"], frameon=False)
     kept = f"mean {literal(study.quality_name)}" if study.quality_name else "accuracy"
     ax.set(xlabel="share rejected", ylabel=f"{kept} of the rest", title=f"Rejecting by {method}")
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.xaxis.set_major_formatter(percent)
 
 
 def plot_parts(table: pd.DataFrame, method: str, label: str, *, ax: Axes) -> None:

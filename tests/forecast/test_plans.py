@@ -51,6 +51,11 @@ def test_a_small_pool_is_unknown(reranker):
     assert plan(*draw(BETA, reranker, 8, 4, 0), target=0.02).verdict == "unknown"
 
 
+def test_a_score_that_only_gets_worse_promises_nothing():
+    pool = draw(sc.Independent(0.5), sc.HackableReward(0.6, 1), 400, 32, 0)
+    assert plan(*pool, target=0.2).verdict == "unreachable"
+
+
 def test_the_quality_needed_meets_the_target_in_simulation():
     row = plan(BETA, sc.Random(), target=0.2).quality.dropna().iloc[0]
     for reranker in sc.GaussianScore(row.auc), sc.Mallows(row.dispersion):
