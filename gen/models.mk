@@ -17,7 +17,7 @@ example-pool: $(MODELS)/ready
 		--with reranker=cross-encoder:cross-encoder/ms-marco-MiniLM-L6-v2
 
 test-models: $(MODELS)/ready
-	$(MODELS)/bin/pytest tests/gen -m models
+	$(MODELS)/bin/pytest tests/gen tests/test_docs.py -m models
 
 comet-env: $(COMET)/ready
 

@@ -10,6 +10,7 @@ from simcore import arguments
 from simcore.analysis.curves import query_curves, reach, summarise
 from simcore.analysis.forecasting.continuation import Account, angle, continue_curve, rate
 from simcore.analysis.forecasting.difficulty import Difficulty, learn_difficulty
+from simcore.analysis.forecasting.pooled import pooled_curves
 from simcore.analysis.forecasting.scores import DECAY, MEMORY, SEVERE, SLIGHT, score_accounts
 from simcore.analysis.selectors.base import QueryCurves, Request, Selector
 from simcore.analysis.selectors.names import parse_selector
@@ -107,9 +108,13 @@ def _always_ties(pool: Pool, selector: Selector) -> bool:
 
 
 def _oracle(difficulty: Difficulty, ahead: np.ndarray, end: np.ndarray, level: float) -> np.ndarray:
-    """The posterior mean, joined to the measured rate."""
+    """The posterior mean, joined to the measured rate.
+
+    Unsolvable queries can hide among hard ones, and missing them promises too much. So the upper
+    end leaves only a fifth of the risk above it.
+    """
     draws = difficulty.unsolved(ahead)
-    _, low, high = _summary(draws, level)
+    low, high = np.quantile(draws, [0.8 * (1 - level), 1 - 0.2 * (1 - level)], axis=0)
     rates = _bracket(angle(draws.mean(axis=0)), angle(low), angle(high), end, ahead)
     return np.minimum.accumulate(np.minimum(rates, end[:, None]), axis=1)
 
@@ -127,18 +132,23 @@ def _continued(
     known, mean = losses.shape[1], losses.mean(axis=0)
     if isinstance(selector, Score):
         accounts, doubt = score_accounts(pool, selector, sizes, known, angle(mean))
+        keys = selector.keys(Request(pool, sizes[:1]))
+        baselines = pooled_curves(pool, keys, difficulty, sizes, rng)
+        accounts.append(_rival(accounts, baselines))
     else:
         accounts, doubt = _consensus_accounts(pool, selector, sizes, mean, rng)
     if nearly_perfect:
-        prior, perfect = (
-            sum(account.prior for account in accounts),
-            difficulty.unsolved(sizes)[::24],
-        )
-        accounts.append(Account(DECAY, MEMORY, SLIGHT, prior, baselines=perfect))
+        accounts.append(_rival(accounts, difficulty.unsolved(sizes)[::24]))
     draws = continue_curve(losses, sizes, accounts, rng)
     drift = _DRIFT**2 * np.log10(sizes[known - 1 :] / sizes[known - 1]) ** 3
     draws += rng.normal(size=(len(draws), 1)) * np.sqrt(doubt**2 + drift)
     return draws.clip(0, np.pi / 2)  # what lies past a rate of 0 or 1 must not widen the margins
+
+
+def _rival(accounts: list[Account], baselines: np.ndarray) -> Account:
+    """An account that stays near these curves, and is as likely as all the others together."""
+    prior = sum(account.prior for account in accounts)
+    return Account(DECAY, MEMORY, SLIGHT, prior, baselines=baselines)
 
 
 def _consensus_accounts(

@@ -89,7 +89,7 @@ def study_figure(study: UncertaintyStudy) -> Figure:
     method, panels = study.methods[0], list[Callable[..., None]]()
     if study.quality is not None:
         panels += [partial(plot_ranking, study.ranking), partial(plot_rejection, study, method)]
-        if not (table := study.ranking_by_length).empty:
+        if len(study.by_length) > 1 and not (table := study.ranking_by_length).empty:
             panels.append(partial(plot_parts, table, method, "tokens in the answer"))
         if study.others:
             panels.append(partial(plot_parts, study.ranking_by_width, method, "candidates"))
@@ -98,7 +98,7 @@ def study_figure(study: UncertaintyStudy) -> Figure:
     if "beam_mass" in study.facts:
         panels.append(partial(plot_mass, study.facts["beam_mass"], study.judge.width))
         panels.append(partial(plot_mass_by_rank, study.by_rank))
-    if {"beam_mass", "duplicates"} & set(study.by_length):
+    if len(study.by_length) > 1 and {"beam_mass", "duplicates"} & set(study.by_length):
         panels.append(partial(plot_by_length, study.by_length))
     columns = min(len(panels), 2)
     with canvas(columns, -(-len(panels) // 2), size=(10 / columns, 3.8)) as figure:

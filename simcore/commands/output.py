@@ -48,7 +48,7 @@ def _inert(value: Any) -> Any:
 def cell(value: Any) -> str:
     if value is None or value != value:
         return "-"
-    text = f"{value:.5g}" if isinstance(value, float) else str(value)
+    text = f"{value + 0:.5g}" if isinstance(value, float) else str(value)
     # Control characters in data would drive the terminal.
     return text if text.isprintable() else repr(text)
 

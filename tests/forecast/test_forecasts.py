@@ -35,6 +35,16 @@ def test_intervals_cover_the_truth_and_forecasts_beat_holding_the_last_rate():
     assert np.mean(errors) < np.mean(held)
 
 
+@pytest.mark.parametrize("shift", [0, 0.5])
+def test_a_reversal_beyond_the_pool_is_seen_in_the_top_of_all_its_scores(shift):
+    models = sc.Independent(0.7), sc.HackableReward(0.85, 0.2)
+    pool, select = draw(*models, 3000, 6, 0)
+    pool["s"] += shift * np.random.default_rng(1).normal(size=(3000, 1))  # changes no pick
+    before, last, far = forecast(pool, select, n=[5, 6, 60], level=0.999).itertuples()
+    assert far.failure > before.failure > last.failure
+    assert far.low < sc.failure_rate(*models, 60) < far.high
+
+
 @pytest.mark.parametrize("models", MODELS[2::3], ids=str)
 def test_it_is_the_curve_inside_the_pool_and_widens_beyond(models):
     pool, select = draw(*models, 300, 12, 0)
