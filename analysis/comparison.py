@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from simcore.analysis.curves import Sizes, measurable_sizes, query_curves, shortfalls
+from simcore.analysis.display import Shown
 from simcore.analysis.intervals import check_level, mean_interval
 from simcore.analysis.reading import as_pool
 from simcore.analysis.selectors.base import QueryCurves, Request
@@ -35,8 +36,8 @@ class Crossing:
     clear: bool
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Shown):
     """The difference between two curves, first minus second.
 
     Attributes
@@ -53,6 +54,15 @@ class Comparison:
     table: pd.DataFrame
     crossings: tuple[Crossing, ...]
     queries: int
+
+    @property
+    def findings(self) -> list[str]:
+        """Where the curves cross, in words."""
+        return [
+            f"The {c.leader} takes the lead between N = {c.before} and {c.n}"
+            + ("." if c.clear else ", though the band does not show a lead on both sides.")
+            for c in self.crossings
+        ] or ["The curves do not cross."]
 
 
 def compare(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from simcore.analysis.curves import reach, shortfalls
+from simcore.analysis.display import Shown
 from simcore.analysis.reading import as_pool
 from simcore.analysis.selectors.base import Request
 from simcore.analysis.selectors.names import parse_selector
@@ -15,8 +16,8 @@ from simcore.pool.pool import Pool
 _GRID = np.linspace(0, 1, 201)
 
 
-@dataclass(frozen=True, eq=False)
-class Diagnosis:
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(Shown):
     """A reranker's skill within queries.
 
     Attributes
@@ -36,6 +37,16 @@ class Diagnosis:
     auc: float
     mixed_queries: int
     top_pick: pd.DataFrame
+
+    @property
+    def findings(self) -> list[str]:
+        """The AUC in words."""
+        if not self.mixed_queries:
+            return ["No query has both a correct and a wrong sample."]
+        return [
+            f"On the {self.mixed_queries:,} queries that have both, it puts a correct sample above "
+            f"a wrong one {self.auc:.1%} of the time."
+        ]
 
 
 def diagnose(pool: Any, select: str, *, quality: str | None = None) -> Diagnosis:

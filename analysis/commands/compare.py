@@ -55,12 +55,7 @@ def compare(
         names = {"first": f"{first} on {left}", "second": f"{second} on {right}"}
     print_by_n([result.table], output_format, every=sizes is not None)
     lines = [f"First: {names['first']}. Second: {names['second']}. {result.queries} queries."]
-    lines += [
-        f"The {c.leader} takes the lead between N = {c.before} and {c.n}"
-        + ("." if c.clear else ", though the band does not show a lead on both sides.")
-        for c in result.crossings
-    ] or ["The curves do not cross."]
-    click.echo("\n".join(lines), err=True)
+    click.echo("\n".join(lines + result.findings), err=True)
     if plot:
         from simcore.analysis.plots.canvas import canvas, literal, save
         from simcore.analysis.plots.curves import plot_comparison

@@ -76,7 +76,7 @@ def stress(
         for row in result.table.to_dict("records")
     ]
     print_rows(rows, output_format)
-    click.echo("\n".join(line for result in results for line in result.findings()), err=True)
+    click.echo("\n".join(line for result in results for line in result.findings), err=True)
     if out is not None:
         analysis.write_stress_report(results, out)
         click.echo(f"Wrote {out}", err=True)

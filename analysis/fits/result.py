@@ -1,17 +1,17 @@
 """What a fit hands back."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import pandas as pd
 
 import simcore
+from simcore.analysis.display import Shown
 from simcore.analysis.fits.adequacy import Adequacy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Shown):
     """A law fitted to a pool.
 
     Attributes
@@ -26,7 +26,7 @@ class Fit:
         The points that were fitted: ``n``, and the failure of the ``oracle`` and the ``selector``.
     """
 
-    select: str
+    selector: str
     method: str
     params: dict[str, float]
     on_bound: dict[str, str]
@@ -55,15 +55,6 @@ class Fit:
     def findings(self) -> list[str]:
         """The fit in words."""
         return self.cautions
-
-    def __repr__(self) -> str:
-        table = self.table.to_string(index=False, float_format="{:.4g}".format)
-        return "\n".join([f"Fit to {self.select}", table, *self.findings])
-
-    def _repr_html_(self) -> str:
-        table = self.table.to_html(index=False, float_format="{:.4g}".format)
-        words = "".join(f"<p>{escape(sentence)}</p>" for sentence in self.findings)
-        return f"<b>Fit to {escape(self.select)}</b>{table}{words}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from html import escape
 from typing import Any, Literal
 
 import pandas as pd
 
+from simcore.analysis.display import Shown
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Plan:
+class Plan(Shown):
     """The answer to "how many samples?" for one selector and one target.
 
     Attributes
@@ -107,12 +108,6 @@ class Plan:
             f"At N = {first.n:,.0f} the target takes a Gaussian score with an AUC of "
             f"{first.auc:.3f}, or a Mallows dispersion of {first.dispersion:.3g}."
         )
-
-    def __repr__(self) -> str:
-        return "\n".join(self.findings)
-
-    def _repr_html_(self) -> str:
-        return "".join(f"<p>{escape(sentence)}</p>" for sentence in self.findings)
 
 
 def _percent(rate: float | None) -> str:

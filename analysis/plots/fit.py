@@ -28,7 +28,7 @@ def _plot_rates(fit: Any, ax: Axes, trials: int, rng: Seed) -> None:
     dense = spaced(sizes[-1], 40)
     laws = {"oracle": ("oracle", simcore.Perfect())}
     if not fit.observed["oracle"].equals(fit.observed["selector"]):
-        laws[fit.select] = "selector", fit.reranker
+        laws[fit.selector] = "selector", fit.reranker
     palette, handles = colours(list(laws)), []
     for name, (column, reranker) in laws.items():
         colour = palette[name]
@@ -63,7 +63,7 @@ def _plot_shape(fit: Any, ax: Axes, trials: int, rng: Seed) -> None:
     sparse = sizes[np.unique(np.linspace(0, len(sizes) - 1, 12).astype(int))]
     laws = {"oracle": ("oracle", simcore.Perfect(), "--")}
     if "gamma" in fit.params:
-        laws[fit.select] = "selector", fit.reranker, "-"
+        laws[fit.selector] = "selector", fit.reranker, "-"
     palette, handles = colours(list(laws)), []
     for name, (column, reranker, style) in laws.items():
         colour, rates = palette[name], fit.observed[column].to_numpy()

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simcore import BetaCoupled, Generator, Independent, Reranker
+from simcore.analysis.display import Shown
 from simcore.analysis.stressing.equivalents import Equivalent, nearest
 from simcore.analysis.stressing.measuring import Outcome
 from simcore.analysis.stressing.verdict import Behaviour
@@ -36,7 +37,7 @@ def error_and_coupling(generator: Generator) -> tuple[float, float]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stress:
+class Stress(Shown):
     """How a reranker behaves with each of some generators.
 
     ``verdict`` and ``parameter`` are those of the worst. `table` has them all.
@@ -96,6 +97,7 @@ class Stress:
         missed = self.table[self.table.n_for_target.isna()]
         return missed.sort_values(["coupling", "error_rate"]).drop_duplicates("coupling")
 
+    @property
     def findings(self) -> list[str]:
         """The result in plain words."""
         worst, typical = self.worst, self.typical
@@ -121,9 +123,6 @@ class Stress:
                 f"{found.reranker}, within a factor of {found.factor:.3g} up to N = {found.n_max}."
             )
         return lines
-
-    def __repr__(self) -> str:
-        return "\n".join(self.findings())
 
 
 def summary(behaviour: Behaviour, curve: pd.DataFrame, target: float) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from scipy import stats
 from scipy.special import logit
 
 from simcore.analysis.curves import reach
+from simcore.analysis.display import Shown
 from simcore.analysis.intervals import mean_interval
 from simcore.analysis.selectors.base import Request
 from simcore.analysis.selectors.names import parse_selector
@@ -32,7 +33,7 @@ _LEVELLED = 0.02  # the most that doubling N may gain, relative to the rate, on 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PoolStress:
+class PoolStress(Shown):
     """A real score under weaker generators and harder queries.
 
     Attributes
@@ -83,6 +84,7 @@ class PoolStress:
             )
         return pd.DataFrame(rows).astype({"n_for_target": "Int64"})
 
+    @property
     def findings(self) -> list[str]:
         """The result in plain words."""
         first, last, table = self.measured.iloc[0], self.measured.iloc[-1], self.table
@@ -115,9 +117,6 @@ class PoolStress:
                 "borrow wrong scores from the other queries, relative to the right ones."
             )
         return lines
-
-    def __repr__(self) -> str:
-        return "\n".join(self.findings())
 
 
 def stress_pool(pool: Pool, select: str, sizes: np.ndarray, target: float) -> PoolStress:

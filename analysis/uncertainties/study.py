@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simcore.analysis.display import Shown
 from simcore.analysis.uncertainties import breakdowns
 from simcore.analysis.uncertainties.abstention import Abstention, abstention, tuning_queries
 from simcore.analysis.uncertainties.estimators import METHODS
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class UncertaintyStudy:
+class UncertaintyStudy(Shown):
     """Each table is computed when it is first read, and is empty if the pool lacks its inputs."""
 
     judge: Judge
@@ -34,13 +35,10 @@ class UncertaintyStudy:
     cutoff: float | None
     seed: int
 
-    def __repr__(self) -> str:
-        return "\n".join(self.findings)
-
-    def _repr_html_(self) -> str:
-        table = self.scores if self.ranking.empty else self.ranking
-        text = pd.DataFrame({"finding": self.findings}).to_html(index=False, header=False)
-        return text + table.to_html(max_rows=30, float_format="{:.3f}".format)
+    @property
+    def _shown(self) -> pd.DataFrame:
+        table = self.scores.reset_index() if self.ranking.empty else self.ranking
+        return table.drop(columns=table.filter(regex="auc_").columns)
 
     @cached_property
     def findings(self) -> list[str]:
