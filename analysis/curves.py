@@ -104,6 +104,8 @@ def group_heading(by: str) -> str:
 
 def query_curves(select: str, request: Request) -> QueryCurves:
     """Each query's own curve, from which means, intervals and comparisons are made."""
+    if (last := request.sizes[-1]) > MAX_N:
+        raise ValueError(f"this needs the curve to N = {last:,}, and one reaches {MAX_N:,} at most")
     selector = parse_selector(select, request.pool)
     return (
         censored_curves(selector, request) if request.pool.censored else selector.expected(request)

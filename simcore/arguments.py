@@ -29,7 +29,8 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
         raise TypeError(f"{name} must be a whole number, got {value!r}")
     number: Any = value
     if not low <= number <= high or number % 1:
-        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, got {value}")
+        shown = f"{number:.3g}" if 1e20 < abs(number) < 1e308 else number
+        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, got {shown}")
     return int(number)
 
 

@@ -1,9 +1,9 @@
 """Results on standard output, as a table, CSV or JSON."""
 
 import csv
+import io
 import json
 import math
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -27,9 +27,10 @@ def print_rows(rows: Sequence[Row], output_format: str) -> None:
         finite = [{key: _finite(value) for key, value in row.items()} for row in rows]
         click.echo(json.dumps(finite, indent=2))
     elif rows and output_format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         writer.writerow(map(_inert, rows[0]))
         writer.writerows(map(_inert, row.values()) for row in rows)
+        click.echo(text.getvalue(), nl=False, color=True)  # without color it would edit the cells
     elif rows:
         click.echo(_table(rows))
 

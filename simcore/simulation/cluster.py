@@ -50,6 +50,8 @@ def connect(scheduler: Any) -> Iterator["Cluster"]:
     with contextlib.ExitStack() as stack:
         if isinstance(scheduler, str):
             try:
+                # A client that fails on its address would hang when the program ends.
+                distributed.comm.get_address_host_port(scheduler)
                 client = distributed.Client(
                     scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
                 )

@@ -110,5 +110,10 @@ def test_bad_input_is_named(run, line, message):
     assert (done.exit_code, message in done.stderr) == (2, True)
 
 
+def test_counts_past_the_longest_curve_are_refused():
+    with pytest.raises(ValueError, match="reaches 1,000,000 at most"):
+        plan({"query_id": ["a"], "n": [10**9], "c": [5]}, "oracle", target=0.1)
+
+
 def test_mbr_pays_for_each_pair():
     assert Prices(sample=1, selectors={"mbr:chrf": 2}).cost("mbr:chrf", 10, None) == 210

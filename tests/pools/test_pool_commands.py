@@ -89,7 +89,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(pool, run):
     parser.feed(page := out.read_text())
     assert not {"script", "link", "a", "iframe"} & {tag for tag, _ in tags}
     images = [attributes["src"].split(",") for tag, attributes in tags if tag == "img"]
-    assert len(images) == len(list(pool.parent.glob("figures/*.png"))) == 4
+    assert len(images) == len(list(pool.parent.glob("figures/*.png"))) == 6
     for kind, content in images:
         assert kind == "data:image/svg+xml;base64"
         assert ElementTree.fromstring(base64.b64decode(content)).tag.endswith("svg")
