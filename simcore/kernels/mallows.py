@@ -11,12 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from simcore.kernels.bits import start
 from simcore.kernels.compiler import inline, kernel
 from simcore.kernels.elementary import maximum, minimum
-from simcore.kernels.picks import truncated_geometric
 from simcore.kernels.vectors import (
-    LANES,
     astype,
     count,
     full,
@@ -40,49 +37,16 @@ TREES = 8
 _BATCH = 256  # items that go down a level together
 
 
-@inline
-def _wrap(column: int, step: int, n: int) -> int:
-    """``(column + step) % n``, for ``column`` and ``step`` below ``n``, without dividing."""
-    return column + step - n if column + step >= n else column + step
-
-
-@inline
-def _draw_jumps(
-    state: Any, columns: np.ndarray, laws: np.ndarray, jumps: np.ndarray, size: int
-) -> None:
-    """Draw the jumps of the rows that make up the first ``size`` entries.
-
-    ``laws`` holds each column's mass and scale for `truncated_geometric`.
-    """
-    n = columns.size - WINDOW
-    masses, scales = laws[0], laws[1]
-    column, step = 0, LANES % n
-    for index in range(0, size, LANES):
-        last = astype(load(columns, column, LANES), np.int32)
-        drawn = truncated_geometric(
-            state, load(masses, column, LANES), load(scales, column, LANES), last
-        )
-        store(jumps, index, astype(drawn, jumps.dtype))
-        column = _wrap(column, step, n)
-
-
 @kernel
-def draw_by_following(
-    stream: Any,
-    columns: np.ndarray,
-    laws: np.ndarray,
-    jumps: np.ndarray,
-    out: np.ndarray,
-) -> None:
+def place_by_following(columns: np.ndarray, jumps: np.ndarray, out: np.ndarray) -> None:
     """Follow a window of items as the later ones arrive, until none can jump far enough back.
 
     The cost an item is about the longest jump over the lanes in a register. No item jumps out of
     its row, so all the rows of the flat array ``out`` are one sequence, and short rows fill the
-    lanes too. ``jumps`` is zeroed room for ``out.size + n + 4 * WINDOW`` entries, of the narrowest
-    type that holds any jump plus ``STRIDE + 1``.
+    lanes too. ``jumps`` is padded with zeros to ``out.size + n + 4 * WINDOW`` entries, of the
+    narrowest type that holds any jump plus ``STRIDE + 1``.
     """
     n = columns.size - WINDOW
-    _draw_jumps(start(stream), columns, laws, jumps, out.size)
     # No item in or after a window jumps further than this back from the window's start.
     reach = np.empty(jumps.size // WINDOW, np.int64)
     carried = 0
@@ -97,23 +61,23 @@ def draw_by_following(
     for index in range(0, out.size, WINDOW):
         # Each item's place from the end, counting from 1, is depth + surplus.
         depth = load(jumps, index, WINDOW) + 1
-        surplus = depth ^ depth
+        surplus = astype(depth ^ depth, out.dtype)
         arrived = 0
         while arrived < n - 1:
             for _ in range(STRIDE):
                 arrived += 1
                 jump = load(jumps, index + arrived, WINDOW)
                 depth += minimum(maximum(depth, jump) - jump, one)  # 1 unless it jumps over
-            surplus += depth - minimum(depth, ceiling)  # keeps depth from overflowing its lane
+            # This keeps depth from overflowing its lane.
+            surplus += astype(depth - minimum(depth, ceiling), out.dtype)
             depth = minimum(depth, ceiling)
             window = (index + arrived) // WINDOW
             if not count(depth <= max(reach[window], reach[window + 1], reach[window + 2])):
                 break
-        position = (
-            load(columns, column, WINDOW) + (arrived + 1) - astype(depth + surplus, out.dtype)
-        )
+        position = load(columns, column, WINDOW) + (arrived + 1) - surplus
+        position -= astype(depth, out.dtype)
         store_clipped(out, index, position)
-        column = _wrap(column, step, n)
+        column = column + step - n if column + step >= n else column + step
 
 
 @inline
@@ -147,20 +111,13 @@ def _descend(
 
 
 @kernel
-def draw_by_counting(
-    stream: Any,
-    columns: np.ndarray,
-    laws: np.ndarray,
-    jumps: np.ndarray,
-    out: np.ndarray,
-) -> None:
+def place_by_counting(columns: np.ndarray, jumps: np.ndarray, out: np.ndarray) -> None:
     """Place the last item first: each takes a position among those that later items left free.
 
     A tree of counts finds the k-th free position with one vector comparison a level, so the cost an
     item grows as log n however far items jump. A node lists the free positions before each child.
     """
     n = columns.size - WINDOW
-    _draw_jumps(start(stream), columns, laws, jumps, out.size)
     # Nodes fill a register each, so narrow counts make for few levels: 6, 5 and 5 bits of a
     # position in the lowest three, and 4 in each of the two above.
     leaf = lane_numbers(full(64, 0, np.uint8))

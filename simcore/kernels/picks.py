@@ -28,12 +28,17 @@ _QUEUE = 1024
 
 
 @inline
-def truncated_geometric(state: Any, mass: Any, scale: Any, last: Any) -> Any:
+def geometric_quantile(u: Any, mass: Any, scale: Any, last: Any) -> Any:
     """Invert the law proportional to ``q**k`` on 0 to ``last``.
 
     ``mass`` is ``1 - q**(last + 1)`` and ``scale`` is ``1 / log(q)``.
     """
-    return minimum(astype(log1p(-uniform(state) * mass) * scale, np.int32), last)
+    return minimum(astype(log1p(-u * mass) * scale, np.int32), last)
+
+
+@inline
+def truncated_geometric(state: Any, mass: Any, scale: Any, last: Any) -> Any:
+    return geometric_quantile(uniform(state), mass, scale, last)
 
 
 @kernel

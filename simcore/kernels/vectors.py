@@ -22,7 +22,7 @@ _INDEX = ir.IntType(32)
 def _call(builder: Any, name: str, *args: Any) -> Any:
     """Call the LLVM intrinsic that returns the type of its first argument."""
     vector = args[0].type
-    lane = "f64" if isinstance(vector.element, ir.DoubleType) else str(vector.element)
+    lane = {"double": "f64", "float": "f32"}.get(str(vector.element), str(vector.element))
     signature = ir.FunctionType(vector, [arg.type for arg in args])
     full_name = f"llvm.{name}.v{vector.count}{lane}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), args)

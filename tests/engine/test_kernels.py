@@ -12,9 +12,11 @@ from scipy import special, stats
 
 from simcore.kernels import elementary, mallows, picks
 from simcore.kernels.beta import draw_beta, suits_johnk
+from simcore.kernels.jumps import rough_jumps
 from simcore.kernels.plackett_luce import merge_exchange
-from simcore.kernels.vectors import LANES, load, store
+from simcore.kernels.vectors import LANES, astype, full, load, store
 from simcore.rerankers.families import race
+from simcore.rerankers.families.insertion import jump_laws, rough_jump_laws
 from simcore.streams import Stream
 
 ADDRESS = (1, 1, 0, 0)
@@ -86,30 +88,63 @@ def test_a_pick_fails_when_too_few_are_acceptable(kernel, n, rank, rate):
     assert stats.binomtest(failures, size, stats.binom.cdf(rank, n, 1 - rate)).pvalue > LEVEL
 
 
+@numba.njit
+def rough(leading, mass, scale):
+    lengths, certain = np.empty(leading.size, np.int32), np.empty(leading.size, np.uint8)
+    laws = full(LANES, mass, np.float32), full(LANES, scale, np.float32)
+    for index in range(0, leading.size, LANES):
+        drawn, sure = rough_jumps(load(leading, index, LANES), *laws)
+        store(lengths, index, drawn)
+        store(certain, index, astype(sure, np.uint8))
+    return lengths, certain > 0
+
+
+@given(st.floats(-25, 6) | st.sampled_from([-230, 230]), st.floats(0, 12))
+def test_no_further_bits_could_change_a_jump_that_is_sure(log_decay, log_n):
+    decays = np.full(round(math.exp(log_n)), math.exp(log_decay))
+    mass, scale = jump_laws(decays)[:, -1]
+    # The bits on either side of each step of the law and of both ends, and some between.
+    steps = -np.expm1(np.arange(len(decays) + 1)[:: 1 + len(decays) // 500] / scale) / mass
+    leading = (np.r_[steps, 1][:, None] * 2**23 + np.arange(-32, 32)).clip(0, 2**23 - 1)
+    leading = np.r_[leading.ravel(), np.arange(0, 2**23, 2**13) + 2**12].astype(np.int32)
+    lengths, sure = rough(leading, *rough_jump_laws(decays)[:, -1])
+    for rest in 0, 1 - 2**-30:
+        exact = np.log1p(-(leading[sure] + rest) * 2**-23 * mass) * scale
+        np.testing.assert_array_equal(lengths[sure], np.floor(exact))
+    assert sure.any()
+
+
 def insert(kernel, n, dispersion, rows, jump_type):
     out = np.empty(rows * n, np.min_scalar_type(n - 1))
     columns = np.resize(np.arange(n, dtype=out.dtype), n + mallows.WINDOW)
     jumps = np.zeros(out.size + n + 4 * mallows.WINDOW, jump_type or out.dtype)
-    laws = np.stack([1 - dispersion ** (columns + 1.0), 0.0 * columns + 1 / math.log(dispersion)])
-    kernel(ADDRESS, columns, laws, jumps, out)
+    chances = np.random.default_rng(0).random(out.size)
+    lengths = np.log1p(-chances * (1 - dispersion ** (np.resize(columns[:n], out.size) + 1.0)))
+    jumps[: out.size] = lengths // math.log(dispersion)
+    kernel(columns, jumps, out)
     for row_jumps, row in zip(jumps[: out.size].reshape(-1, n), out.reshape(-1, n), strict=True):
         np.testing.assert_array_equal(row, naive.positions_after_insertion(row_jumps))
 
 
 @given(st.integers(1, 243), st.floats(0.01, 0.9999), st.integers(1, 30))
 def test_following_short_rows_equals_plain_insertion(n, dispersion, rows):
-    insert(mallows.draw_by_following, n, dispersion, rows, np.uint8)
+    insert(mallows.place_by_following, n, dispersion, rows, np.uint8)
 
 
 @given(st.integers(257, 5000), st.floats(0.01, 0.9999), st.integers(1, 11))
 def test_both_ways_equal_plain_insertion_on_long_rows(n, dispersion, rows):
-    insert(mallows.draw_by_following, n, dispersion, rows, np.uint16)
-    insert(mallows.draw_by_counting, n, dispersion, rows, None)
+    insert(mallows.place_by_following, n, dispersion, rows, np.uint16)
+    insert(mallows.place_by_counting, n, dispersion, rows, None)
+
+
+@given(st.integers(244, 5000), st.floats(0.01, 0.9), st.integers(1, 11))
+def test_following_long_rows_in_bytes_equals_plain_insertion(n, dispersion, rows):
+    insert(mallows.place_by_following, n, dispersion, rows, np.uint8)
 
 
 @pytest.mark.parametrize("n", [2**11, 2**11 + 1, 2**16, 2**16 + 1, 2**20 + 1])
 def test_counting_equals_plain_insertion_where_the_tree_gains_a_level(n):
-    insert(mallows.draw_by_counting, n, 0.999, 1 if n > 2**20 else 3, None)
+    insert(mallows.place_by_counting, n, 0.999, 1 if n > 2**20 else 3, None)
 
 
 @given(st.permutations(range(64)), st.integers(1, 64))

@@ -1,16 +1,17 @@
 """Tables for the repeated-insertion kernels, and the choice between them."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from simcore.kernels.mallows import STRIDE, WINDOW, draw_by_counting, draw_by_following
+from simcore.kernels.jumps import draw_jumps
+from simcore.kernels.mallows import STRIDE, WINDOW, place_by_counting, place_by_following
 from simcore.rerankers.families.ranked import rank_type
 from simcore.rows import Filler
 from simcore.streams import RANKINGS, Stream
 
-_MOST_ARRIVALS = 500  # following an item for longer costs more than the tree of counts
+_MOST_ARRIVALS = 290  # following an item for longer costs more than the tree of counts
+_LONGEST_IN_A_BYTE = 255 - STRIDE - 1
 
 
 def decay(dispersion: float) -> float:
@@ -23,20 +24,27 @@ def jump_laws(decays: np.ndarray) -> np.ndarray:
     return np.stack([-np.expm1(-decays * np.arange(1, decays.size + 1)), -1 / decays])
 
 
+def rough_jump_laws(decays: np.ndarray) -> np.ndarray:
+    """The same in single precision, which cannot tell a decay past these ends from the end."""
+    return jump_laws(decays.clip(1e-20, 200)).astype(np.float32)
+
+
 def insertion_filler(decays: np.ndarray) -> Filler:
     """Draws the items' final positions, where item i's jumps fall off at the rate ``decays[i]``."""
     n = decays.size
     columns = np.resize(np.arange(n, dtype=rank_type(n)), n + WINDOW)
-    laws = np.ascontiguousarray(jump_laws(decays)[:, columns])
-    jump_type: Any
+    laws = np.vstack([jump_laws(decays), np.arange(n)]).take(columns, axis=1)
+    rough_laws = rough_jump_laws(decays).take(columns, axis=1)
     # A window of items settles after about 14 / lambda arrivals. No jump exceeds 37 / lambda.
-    if min(n, 14 / decays.min()) <= _MOST_ARRIVALS:
-        draw, jump_type = draw_by_following, np.uint8 if n + STRIDE < 2**8 else np.uint16
-    else:
-        draw, jump_type = draw_by_counting, rank_type(n)
+    following = min(n, 14 / decays.min()) <= _MOST_ARRIVALS
+    wide = following and n - 1 > _LONGEST_IN_A_BYTE
+    jump_type = np.uint16 if wide else rank_type(n)
 
     def fill(stream: Stream, out: np.ndarray) -> None:
         jumps = np.zeros(out.size + n + 4 * WINDOW, jump_type)
-        draw(stream.to(RANKINGS), columns, laws, jumps, out.ravel())
+        draw_jumps(stream.to(RANKINGS), n, laws, rough_laws, jumps, out.size)
+        if wide and jumps.max() <= _LONGEST_IN_A_BYTE:
+            jumps = jumps.astype(np.uint8)  # twice as many items fit a register
+        (place_by_following if following else place_by_counting)(columns, jumps, out.ravel())
 
     return fill

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_name
 
 from simcore.kernels import plackett_luce as kernels
 from simcore.kernels.vectors import LANES
@@ -10,7 +11,9 @@ from simcore.rows import Filler
 from simcore.streams import RANKINGS, Stream
 
 # Short rows go through a network. NumPy sorts the rest: whole, or in buckets where that is faster.
-_SHORT, _BUCKETED = 64, range(2**12, 2**18)
+# Its partitioning uses a store that Zen 4 takes hundreds of cycles over. Each way gives one result.
+_SHORT = 64
+_BUCKETED = range(257, 2**22) if get_host_cpu_name() == "znver4" else range(2**12, 2**18)
 _PILOT_ROWS = 4
 _BUCKET_MEAN = 170  # leaves five standard deviations of room
 _OCTAVES = 64  # the exponential variates, times a mantissa, lie from 2**-54 to 2**10
