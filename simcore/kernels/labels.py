@@ -26,26 +26,28 @@ def _fill_labels(state: Any, error_rates: np.ndarray, out: np.ndarray, like: Any
     """Draw as many labels a step as ``like`` has lanes."""
     n, step = out.size // error_rates.size, width(like)
     bits, rest = np.empty(_BUFFER, np.uint16), np.empty(step + LANES)
-    used = _BUFFER
+    thresholds = np.empty(error_rates.size, np.uint16)
     for row in range(error_rates.size):
-        scaled = error_rates[row] * 65536.0
-        threshold = min(int(scaled), 65535)
+        thresholds[row] = min(np.int32(error_rates[row] * 65536.0), np.int32(65535))
+    row, place, left = -1, 0, 0
+    while place < out.size:
+        for index in range(0, _BUFFER, 4 * LANES):
+            store(bits, index, view(words(state), np.uint16))
+        used = taken = ties = 0
         # The last step of a row spills into the next row, which then overwrites it.
-        column = 0
-        while column < n:
-            if used > _BUFFER - step:
-                for index in range(0, _BUFFER, 4 * LANES):
-                    store(bits, index, view(words(state), np.uint16))
-                used = 0
-            leading = load(bits, used, like)
-            used += min(step, n - column)
-            wrong, tied = leading < threshold, leading == threshold
-            if count(tied):
-                for index in range(0, step, LANES):
-                    store(rest, index, uniform(state))
-                wrong |= tied & (load(rest, 0, like) < scaled - threshold)
-            store_clipped(out, row * n + column, astype(wrong, np.uint8))
-            column += step
+        while used <= _BUFFER - step and place < out.size and not ties:
+            row, left = (row, left) if left else (row + 1, n)
+            leading, threshold = load(bits, used, like), thresholds[np.uintp(row)]
+            store_clipped(out, place, astype(leading < threshold, np.uint8))
+            taken, ties = min(step, left), count(leading == threshold)
+            used, place, left = used + taken, place + taken, left - taken
+        if ties:
+            for index in range(0, step, LANES):
+                store(rest, index, uniform(state))
+            share = error_rates[row] * 65536.0 - thresholds[row]
+            for lane in range(taken):
+                if bits[used - taken + lane] == thresholds[row]:
+                    out[place - taken + lane] = rest[lane] < share
 
 
 @kernel

@@ -14,9 +14,11 @@ import numpy as np
 from simcore.kernels.compiler import inline, kernel
 from simcore.kernels.elementary import maximum, minimum
 from simcore.kernels.vectors import (
+    LANES,
     astype,
     count,
     full,
+    join,
     lane_numbers,
     load,
     store,
@@ -25,26 +27,44 @@ from simcore.kernels.vectors import (
     width,
 )
 
-WINDOW = 512
+RUN = 64
+WINDOW = 8 * RUN
 """Items followed at once. Tables that repeat with the row carry this many extra entries."""
 
-STRIDE = 12
+STRIDE = 20
 """Arrivals between checks that a window has settled."""
 
 TREES = 8
 """Rows placed in turns, because each step of one row waits for the last."""
 
 _BATCH = 256  # items that go down a level together
+_PITCH = 2 * _BATCH + 16  # so that the trees' batches fall in different cache sets
+
+
+@inline
+def _window(array: np.ndarray, index: int, pitch: int) -> Any:
+    """Eight runs of entries, whose starts are ``pitch`` apart."""
+
+    def pair(run: int) -> Any:
+        at = index + run * pitch
+        return join(load(array, at, RUN), load(array, at + pitch, RUN))
+
+    return join(join(pair(0), pair(2)), join(pair(4), pair(6)))
 
 
 @kernel
-def place_by_following(columns: np.ndarray, jumps: np.ndarray, out: np.ndarray) -> None:
+def place_by_following(
+    columns: np.ndarray, jumps: np.ndarray, out: np.ndarray, abreast: bool
+) -> None:
     """Follow a window of items as the later ones arrive, until none can jump far enough back.
 
     The cost an item is about the longest jump over the lanes in a register. No item jumps out of
     its row, so all the rows of the flat array ``out`` are one sequence, and short rows fill the
-    lanes too. ``jumps`` is padded with zeros to ``out.size + n + 4 * WINDOW`` entries, of the
-    narrowest type that holds any jump plus ``STRIDE + 1``.
+    lanes too. Where jumps span their rows, a window is instead the same columns of eight rows
+    ``abreast``, so that it waits only for the columns after its own.
+
+    ``jumps`` is padded with zeros to `padded` entries, of the narrowest type that holds any jump
+    plus ``STRIDE + 1``.
     """
     n = columns.size - WINDOW
     # No item in or after a window jumps further than this back from the window's start.
@@ -57,33 +77,43 @@ def place_by_following(columns: np.ndarray, jumps: np.ndarray, out: np.ndarray) 
         reach[window] = carried = max(longest, carried - WINDOW)
     ceiling = reach.max() + 1
     one = min(n, 1)  # LLVM would turn a constant 1 into mask instructions, at twice the cost
-    column, step = 0, WINDOW % n
-    for index in range(0, out.size, WINDOW):
-        # Each item's place from the end, counting from 1, is depth + surplus.
-        depth = load(jumps, index, WINDOW) + 1
-        surplus = astype(depth ^ depth, out.dtype)
-        arrived = 0
-        while arrived < n - 1:
-            for _ in range(STRIDE):
-                arrived += 1
-                jump = load(jumps, index + arrived, WINDOW)
-                depth += minimum(maximum(depth, jump) - jump, one)  # 1 unless it jumps over
-            # This keeps depth from overflowing its lane.
-            surplus += astype(depth - minimum(depth, ceiling), out.dtype)
-            depth = minimum(depth, ceiling)
-            window = (index + arrived) // WINDOW
-            if not count(depth <= max(reach[window], reach[window + 1], reach[window + 2])):
-                break
-        position = load(columns, column, WINDOW) + (arrived + 1) - surplus
-        position -= astype(depth, out.dtype)
-        store_clipped(out, index, position)
+    pitch, placed = n if abreast else RUN, np.empty(WINDOW, out.dtype)
+    column, step = 0, 8 * pitch % n
+    for start in range(0, out.size, 8 * pitch):
+        # A row's last run spills into the next row, whose first run then overwrites it.
+        for first in range((pitch - 1) // RUN * RUN, -1, -RUN):
+            index = start + first
+            # Each item's place from the end, counting from 1, is depth + surplus.
+            depth = _window(jumps, index, pitch) + 1
+            surplus = astype(depth ^ depth, out.dtype)
+            arrived = 0
+            while arrived < n - 1 - first:
+                for _ in range(STRIDE):
+                    arrived += 1
+                    jump = _window(jumps, index + arrived, pitch)
+                    depth += minimum(maximum(depth, jump) - jump, one)  # 1 unless it jumps over
+                # This keeps depth from overflowing its lane.
+                surplus += astype(depth - minimum(depth, ceiling), out.dtype)
+                depth = minimum(depth, ceiling)
+                at = (index + arrived) // WINDOW
+                if not (abreast or count(depth <= max(reach[at], reach[at + 1], reach[at + 2]))):
+                    break
+            own = _window(columns, column + first, 0 if abreast else RUN)
+            store(placed, 0, own + (arrived + 1) - surplus - astype(depth, out.dtype))
+            for run in range(8):
+                if index + run * pitch < out.size:
+                    store_clipped(out, index + run * pitch, load(placed, run * RUN, RUN))
         column = column + step - n if column + step >= n else column + step
+
+
+def padded(size: int, n: int, abreast: bool) -> int:
+    return size + (9 if abreast else 1) * n + 4 * WINDOW
 
 
 @inline
 def _plant(node: Any, shift: int, n: int, trees: int, dtype: Any) -> np.ndarray:
     """A level with every position free, whose children span ``2**shift`` positions each."""
-    size = trees * width(node) * ((n >> shift) // width(node) + 1)
+    size = trees * width(node) * ((n >> shift) // width(node) + 1 | 1)  # odd spreads over the cache
     room = np.empty(size + width(node), dtype)
     skip = -np.int64(room.ctypes.data) % 64 // room.itemsize  # a node must not straddle cache lines
     level = room[skip : skip + size]
@@ -93,21 +123,25 @@ def _plant(node: Any, shift: int, n: int, trees: int, dtype: Any) -> np.ndarray:
 
 
 @inline
-def _descend(
-    level: np.ndarray, like: Any, trees: int, nodes: np.ndarray, wanted: np.ndarray
-) -> None:
-    """Move items down a level. Item i is to take free position ``wanted[i]`` under ``nodes[i]``.
+def _descend(level: np.ndarray, like: Any, trees: int, items: int, work: np.ndarray) -> None:
+    """Move a batch down a level. Each tree has an equal part of ``level``, and a row of ``work``.
 
-    Items, and the nodes of a level, take turns among the trees.
+    A row has each item's node, and then which of the free positions under that node it is to take.
     """
-    for i in range(nodes.size):
-        node, free = np.int64(nodes[i]), np.int64(wanted[i])
-        index = (node * trees + (i & (trees - 1))) * width(like)
-        before = load(level, index, like)
-        reached = before <= free
-        child = count(reached) - 1
-        nodes[i], wanted[i] = node * width(like) + child, free - level[np.uintp(index + child)]
-        store(level, index, where(reached, before, before - 1))
+    span = level.size // trees
+    for item in range(items - 1, -1, -1):
+        i, tree, upcoming = item, 0, work[np.uintp(item)]
+        while tree < level.size:
+            node, free = np.int64(upcoming) * width(like), work[np.uintp(i + _BATCH)]
+            # Read a step ahead, since some CPUs hold loads until earlier stores have addresses.
+            upcoming = work[np.uintp(i + _PITCH)]
+            before = load(level, tree + node, like)
+            beyond = before > free
+            child = node + (width(like) - 1) - count(beyond)
+            work[np.uintp(i)] = child
+            work[np.uintp(i + _BATCH)] = free - level[np.uintp(tree + child)]
+            store(level, tree + node, where(beyond, before - 1, before))
+            i, tree = i + _PITCH, tree + span
 
 
 @kernel
@@ -123,31 +157,31 @@ def place_by_counting(columns: np.ndarray, jumps: np.ndarray, out: np.ndarray) -
     leaf = lane_numbers(full(64, 0, np.uint8))
     twig = lane_numbers(full(32, 0, np.uint16))
     branch = lane_numbers(full(16, 0, np.int32))
+    work = np.empty((TREES + 1) * _PITCH, np.int32)
     row, rows = 0, out.size // n
     while row < rows:
-        trees = TREES
-        while row + trees > rows:
-            trees //= 2
+        trees = min(TREES, rows - row)
         leaves, twigs = _plant(leaf, 0, n, trees, np.uint8), _plant(twig, 6, n, trees, np.uint16)
         boughs = _plant(twig, 11, n, trees, np.uint16)
         branches = _plant(branch, 16, n, trees, np.int32)
         trunk = _plant(branch, 20, n, trees, np.int32)
-        for last in range(n - 1, -1, -_BATCH):
-            items = min(_BATCH, last + 1)
-            nodes, wanted = np.zeros(items * trees, np.int32), np.empty(items * trees, np.int32)
+        for end in range(n, 0, -_BATCH):
+            first = max(end - _BATCH, 0)
+            items = end - first
+            work[:] = 0
             for tree in range(trees):
-                for i in range(items):
-                    jump = jumps[np.uintp((row + tree) * n + last - i)]
-                    wanted[np.uintp(i * trees + tree)] = last - i - jump
+                for i in range(0, items, LANES):
+                    jump = astype(load(jumps, (row + tree) * n + first + i, LANES), np.int32)
+                    store(work, tree * _PITCH + _BATCH + i, lane_numbers(jump) + (first + i) - jump)
             if n > 1 << 20:
-                _descend(trunk, branch, trees, nodes, wanted)
+                _descend(trunk, branch, trees, items, work)
             if n > 1 << 16:
-                _descend(branches, branch, trees, nodes, wanted)
+                _descend(branches, branch, trees, items, work)
             if n > 1 << 11:
-                _descend(boughs, twig, trees, nodes, wanted)
-            _descend(twigs, twig, trees, nodes, wanted)
-            _descend(leaves, leaf, trees, nodes, wanted)
+                _descend(boughs, twig, trees, items, work)
+            _descend(twigs, twig, trees, items, work)
+            _descend(leaves, leaf, trees, items, work)
             for tree in range(trees):
                 for i in range(items):
-                    out[np.uintp((row + tree) * n + last - i)] = nodes[np.uintp(i * trees + tree)]
+                    out[np.uintp((row + tree) * n + first + i)] = work[np.uintp(tree * _PITCH + i)]
         row += trees

@@ -101,6 +101,18 @@ def lane_numbers(_: Any, like: Any) -> Any:
 
 
 @intrinsic
+def join(_: Any, low: Any, high: Any) -> Any:
+    """Two vectors of one type, end to end."""
+    result = Vector(low.dtype, 2 * low.width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        order = ir.Constant(ir.VectorType(_INDEX, result.width), list(range(result.width)))
+        return builder.shuffle_vector(*args, order)
+
+    return result(low, high), emit
+
+
+@intrinsic
 def view(_: Any, vector: Any, dtype: Any) -> Any:
     """The same bits, as lanes of another type."""
     result = dtype.dtype

@@ -114,32 +114,38 @@ def test_no_further_bits_could_change_a_jump_that_is_sure(log_decay, log_n):
     assert sure.any()
 
 
-def insert(kernel, n, dispersion, rows, jump_type):
+def insert(kernel, n, dispersion, rows, jump_type, *abreast):
     out = np.empty(rows * n, np.min_scalar_type(n - 1))
     columns = np.resize(np.arange(n, dtype=out.dtype), n + mallows.WINDOW)
-    jumps = np.zeros(out.size + n + 4 * mallows.WINDOW, jump_type or out.dtype)
+    jumps = np.zeros(mallows.padded(out.size, n, any(abreast)), jump_type or out.dtype)
     chances = np.random.default_rng(0).random(out.size)
     lengths = np.log1p(-chances * (1 - dispersion ** (np.resize(columns[:n], out.size) + 1.0)))
     jumps[: out.size] = lengths // math.log(dispersion)
-    kernel(columns, jumps, out)
+    kernel(columns, jumps, out, *abreast)
     for row_jumps, row in zip(jumps[: out.size].reshape(-1, n), out.reshape(-1, n), strict=True):
         np.testing.assert_array_equal(row, naive.positions_after_insertion(row_jumps))
 
 
-@given(st.integers(1, 243), st.floats(0.01, 0.9999), st.integers(1, 30))
+@given(st.integers(1, 255 - mallows.STRIDE), st.floats(0.01, 0.9999), st.integers(1, 30))
 def test_following_short_rows_equals_plain_insertion(n, dispersion, rows):
-    insert(mallows.place_by_following, n, dispersion, rows, np.uint8)
+    insert(mallows.place_by_following, n, dispersion, rows, np.uint8, False)
+
+
+@given(st.integers(mallows.RUN, 300), st.floats(0.5, 0.9999), st.integers(1, 30))
+def test_following_rows_abreast_equals_plain_insertion(n, dispersion, rows):
+    jump_type = np.uint8 if n + mallows.STRIDE < 256 else np.uint16
+    insert(mallows.place_by_following, n, dispersion, rows, jump_type, True)
 
 
 @given(st.integers(257, 5000), st.floats(0.01, 0.9999), st.integers(1, 11))
 def test_both_ways_equal_plain_insertion_on_long_rows(n, dispersion, rows):
-    insert(mallows.place_by_following, n, dispersion, rows, np.uint16)
+    insert(mallows.place_by_following, n, dispersion, rows, np.uint16, False)
     insert(mallows.place_by_counting, n, dispersion, rows, None)
 
 
 @given(st.integers(244, 5000), st.floats(0.01, 0.9), st.integers(1, 11))
 def test_following_long_rows_in_bytes_equals_plain_insertion(n, dispersion, rows):
-    insert(mallows.place_by_following, n, dispersion, rows, np.uint8)
+    insert(mallows.place_by_following, n, dispersion, rows, np.uint8, False)
 
 
 @pytest.mark.parametrize("n", [2**11, 2**11 + 1, 2**16, 2**16 + 1, 2**20 + 1])

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from simcore.kernels import mallows
 from simcore.kernels.jumps import draw_jumps
-from simcore.kernels.mallows import STRIDE, WINDOW, place_by_counting, place_by_following
+from simcore.kernels.mallows import RUN, STRIDE, WINDOW
 from simcore.rerankers.families.ranked import rank_type
 from simcore.rows import Filler
 from simcore.streams import RANKINGS, Stream
 
-_MOST_ARRIVALS = 290  # following an item for longer costs more than the tree of counts
+_MOST_ARRIVALS = 270  # following an item for longer costs more than the tree of counts
 _LONGEST_IN_A_BYTE = 255 - STRIDE - 1
 
 
@@ -36,15 +37,20 @@ def insertion_filler(decays: np.ndarray) -> Filler:
     laws = np.vstack([jump_laws(decays), np.arange(n)]).take(columns, axis=1)
     rough_laws = rough_jump_laws(decays).take(columns, axis=1)
     # A window of items settles after about 14 / lambda arrivals. No jump exceeds 37 / lambda.
-    following = min(n, 14 / decays.min()) <= _MOST_ARRIVALS
+    arrivals = min(n, 14 / decays.min())
+    following = arrivals <= _MOST_ARRIVALS
+    abreast = following and -(-n // RUN) * (n + RUN + STRIDE) / 2 < arrivals * n / RUN
     wide = following and n - 1 > _LONGEST_IN_A_BYTE
     jump_type = np.uint16 if wide else rank_type(n)
 
     def fill(stream: Stream, out: np.ndarray) -> None:
-        jumps = np.zeros(out.size + n + 4 * WINDOW, jump_type)
+        jumps = np.zeros(mallows.padded(out.size, n, abreast), jump_type)
         draw_jumps(stream.to(RANKINGS), n, laws, rough_laws, jumps, out.size)
         if wide and jumps.max() <= _LONGEST_IN_A_BYTE:
             jumps = jumps.astype(np.uint8)  # twice as many items fit a register
-        (place_by_following if following else place_by_counting)(columns, jumps, out.ravel())
+        if following:
+            mallows.place_by_following(columns, jumps, out.ravel(), abreast)
+        else:
+            mallows.place_by_counting(columns, jumps, out.ravel())
 
     return fill
