@@ -30,6 +30,11 @@ def rough_jump_laws(decays: np.ndarray) -> np.ndarray:
     return jump_laws(decays.clip(1e-20, 200)).astype(np.float32)
 
 
+def _strides(arrivals: float) -> int:
+    """The cost of a window that waits for these arrivals, and is then written."""
+    return math.ceil((arrivals - 1) / STRIDE) + 1
+
+
 def insertion_filler(decays: np.ndarray) -> Filler:
     """Draws the items' final positions, where item i's jumps fall off at the rate ``decays[i]``."""
     n = decays.size
@@ -39,7 +44,11 @@ def insertion_filler(decays: np.ndarray) -> Filler:
     # A window of items settles after about 14 / lambda arrivals. No jump exceeds 37 / lambda.
     arrivals = min(n, 14 / decays.min())
     following = arrivals <= _MOST_ARRIVALS
-    abreast = following and -(-n // RUN) * (n + RUN + STRIDE) / 2 < arrivals * n / RUN
+    abreast = (
+        following
+        and n > RUN
+        and sum(map(_strides, range(n, 0, -RUN))) < _strides(arrivals) * n / RUN
+    )
     wide = following and n - 1 > _LONGEST_IN_A_BYTE
     jump_type = np.uint16 if wide else rank_type(n)
 
