@@ -4,9 +4,10 @@
 
 Each cell is processor seconds on one thread, and the process's peak memory. Functions are timed
 after a warm-up on a tiny input; commands are timed whole. ``growth`` is the last time over the one
-before. benchmarks/gen.py times what needs a model.
+before. benchmarks/gen_*.py time what needs a model.
 """
 
+import logging
 import multiprocessing
 import os
 import resource
@@ -69,6 +70,7 @@ ENGINE = {
     "simulate, UntilAccepted": lambda n: s.simulate(ERRORS, s.UntilAccepted(0.1, 0.1), n, **ONE),
     "simulate, Scorer": lambda n: s.simulate(ERRORS, SCORER, n, 2e4, **ONE),
     "simulate, Picker": lambda n: s.simulate(ERRORS, PICKER, n, 2e4, **ONE),
+    "simulate_estimators": lambda n: s.simulate_estimators(s.PeakedAnswers(1.5), n, 100, **ONE),
     "check": lambda n: s.check(lambda n: 0.95**n, s.Independent(0.95), s.Perfect(), [1, n], **ONE),
     "stress, Zipf": lambda n: a.stress(ZIPF, n_max=n, **ONE),
     "stress, Scorer": lambda n: a.stress(SCORER, n_max=n, **ONE),
@@ -86,6 +88,9 @@ POOLS = {
     "plan": lambda pool: a.plan(pool, "oracle", target=0.005),
     "stress, pool": lambda pool: a.stress("score:reward", pool),
     "uncertainty": lambda pool: a.uncertainty(pool, "eccentricity"),
+    "study_uncertainty": lambda pool: a.study_uncertainty(pool, **ONE).findings,
+    "backtest": lambda pool: a.backtest(pool, "score:reward", **ONE),
+    "cheapest": lambda pool: a.cheapest(pool, target=0.1, **ONE),
     "beam_mass": lambda pool: a.beam_mass(pool),
 }
 COMMANDS = [
@@ -110,6 +115,7 @@ def cell(name, size):
             subprocess.run(words, cwd=folder, check=True, capture_output=True)
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    logging.disable(logging.WARNING)
     call = ENGINE.get(name) or POOLS[name]
     tiny, given = (3, size) if name in ENGINE else map(a.read_pool, (frame(40), frame(size)))
     call(tiny)

@@ -2,9 +2,12 @@
 
 import sys
 import time
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
 
 _DELAY = 0.5  # seconds
+
+Item = TypeVar("Item")
 
 
 class Progress:
@@ -31,3 +34,11 @@ class Progress:
     def __exit__(self, *_: Any) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def tracked(items: Collection[Item], unit: str) -> Iterator[Item]:
+    """The items, with a bar if working through them is slow."""
+    with Progress(len(items), unit, None) as progress:
+        for item in items:
+            yield item
+            progress.advance(1)

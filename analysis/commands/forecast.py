@@ -14,6 +14,7 @@ from simcore.analysis.forecasting.outlook import spaced
 from simcore.analysis.selectors.names import usual_selectors
 from simcore.commands.output import format_option
 from simcore.commands.sizes import parse_sizes
+from simcore.progress import tracked
 
 
 @click.command()
@@ -50,7 +51,8 @@ def forecast(
     last, tables, panels = reach(pool), [], {}
     wanted = forecasting.usual_sizes(last) if n is None else n
     drawn = np.r_[last, spaced(max(*wanted, last), 100)] if plot else []
-    for name in select or [name for name in usual_selectors(pool) if name != "random"]:
+    names = select or [name for name in usual_selectors(pool) if name != "random"]
+    for name in tracked(names, "selectors"):
         frame = forecasting.forecast(pool, name, n=[*wanted, *drawn], rng=seed, threads=threads)
         shown = frame[frame["n"].isin(wanted)]
         basis = np.where(shown["n"] <= last, "measured", "forecast")

@@ -26,6 +26,7 @@ from simcore.analysis.selectors.base import Request, Selector
 from simcore.analysis.selectors.names import parse_selector
 from simcore.analysis.selectors.ranked import Chance, Oracle, Score
 from simcore.pool.pool import Pool
+from simcore.progress import tracked
 
 # A parameter is unpinned if its interval spans this much of its search scale: tenfold, or a half.
 _LOOSE = {"log": np.log(10), "logit": np.log(10), "plain": 0.5}
@@ -52,15 +53,13 @@ def fit_families(pool: Pool, select: str, *, seed: int, threads: int | None) -> 
     ]
     if not isinstance(selector, Oracle):
         best, rerankers = simplest_good(trials), _rerankers(pool, selector)
-        trials = [
-            try_candidate(
-                Candidate(start.candidate.generators, family, data, seed),
-                start.candidate.values(start.point),
-            )
-            for start in trials
+        starts = [
+            (Candidate(t.candidate.generators, family, data, seed), t.candidate.values(t.point))
+            for t in trials
             for family in rerankers
-            if start is best or (start.candidate.in_paper and family.in_paper)
+            if t is best or (t.candidate.in_paper and family.in_paper)
         ]
+        trials = [try_candidate(*start) for start in tracked(starts, "families")]
     chosen = simplest_good(trials)
     paper = min((t for t in trials if t.candidate.in_paper), key=lambda t: t.held_out.mean())
     adequacy = judge(chosen)

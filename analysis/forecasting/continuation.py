@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import softmax
 
 DRAWS = 4000
@@ -92,8 +91,8 @@ def continue_curve(
                 [np.ones(len(sizes)), *account.drivers, amplitude * changes, rough]
             )
             lower = np.linalg.cholesky(basis[:known] @ basis[:known].T + noise)
-            white = solve_triangular(lower, gaps.T, lower=True)
-            gain = solve_triangular(lower, basis[:known], lower=True)
+            # SciPy's triangular solver would set its BLAS threads spinning against NumPy's.
+            white, gain = (np.linalg.solve(lower, side) for side in (gaps.T, basis[:known]))
             ahead = basis[known - 1 :]
             means = centres[:, known - 1 :] + white.T @ gain @ ahead.T
             fits.append((means, ahead, gain))

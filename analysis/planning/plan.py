@@ -16,6 +16,7 @@ from simcore.analysis.planning.stated import stated_plan
 from simcore.analysis.reading import as_pool
 from simcore.analysis.selectors.names import usual_selectors
 from simcore.pool.pool import Pool
+from simcore.progress import tracked
 from simcore.streams import Seed, seed_from
 
 
@@ -133,7 +134,7 @@ def compare_plans(
         names = names or ["oracle"]
     if unused := set(prices.selectors if prices else ()) - set(names):
         raise ValueError(f"{min(unused)!r} has a price, but the selectors are {', '.join(names)}")
-    plans = [plan(pool, name, prices=prices, **options) for name in names]
+    plans = [plan(pool, name, prices=prices, **options) for name in tracked(names, "plans")]
     verdicts = ["reachable", "unknown", "unreachable"]
     return sorted(plans, key=lambda p: (verdicts.index(p.verdict), p.cost or 0, p.n or 0, p.floor))
 

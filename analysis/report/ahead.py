@@ -14,6 +14,7 @@ from simcore.analysis.forecasting.outlook import interpolate
 from simcore.analysis.planning.plan import Prices, compare_plans
 from simcore.analysis.planning.result import Plan
 from simcore.analysis.report.study import Study
+from simcore.progress import tracked
 
 log = logging.getLogger(__name__)
 
@@ -53,4 +54,5 @@ def look_ahead(
     plans.sort(key=lambda plan: plan.selector == "oracle")  # a bound, and not a choice
     sizes = [n for n in round_sizes(min(100 * last, arguments.MAX_N)) if n > last]
     forecasts = {plan.selector: interpolate(plan.curve, sizes) for plan in plans}
-    return Ahead(fitted, plans, forecasts, {s: backtest(pool, s, **options) for s in forecasts})
+    tests = {name: backtest(pool, name, **options) for name in tracked(forecasts, "backtests")}
+    return Ahead(fitted, plans, forecasts, tests)

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from simcore.analysis.plots.canvas import render
 from simcore.pool.atomic import replacing
+from simcore.progress import tracked
 
 
 def check_page_name(out: str | os.PathLike[str]) -> None:
@@ -24,7 +25,7 @@ def write_page(
 ) -> None:
     """``template`` is a path within this package. It extends ``report/base.html``."""
     images = {}
-    for name, figure in figures:
+    for name, figure in tracked(list(figures), "figures"):
         render(figure, stream := io.BytesIO(), "svg")
         images[name] = "data:image/svg+xml;base64," + base64.b64encode(stream.getvalue()).decode()
     environment = jinja2.Environment(

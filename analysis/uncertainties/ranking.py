@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simcore.analysis.uncertainties.ordering import METRICS, Ordering, Outcomes
+from simcore.progress import tracked
 from simcore.threads import ordered_map
 
 _DRAWS_A_STEP = 64
@@ -27,7 +28,8 @@ class Bootstrap:
             return outcomes.metrics(orderings, counts)
 
         steps = range(int(np.clip(_WORK // outcomes.size, 256, 2048)) // _DRAWS_A_STEP)
-        parts = [outcomes.metrics(orderings, outcomes.once), *ordered_map(step, steps, threads)]
+        drawn = ordered_map(step, tracked(steps, "batches of resamples"), threads)
+        parts = [outcomes.metrics(orderings, outcomes.once), *drawn]
         self._found = dict(zip(scores, np.concatenate(parts, axis=2), strict=True))
 
     def ranking(self) -> pd.DataFrame:

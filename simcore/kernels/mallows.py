@@ -54,7 +54,7 @@ def _window(array: np.ndarray, index: int, pitch: int) -> Any:
 
 @kernel
 def place_by_following(
-    columns: np.ndarray, jumps: np.ndarray, out: np.ndarray, abreast: bool
+    columns: np.ndarray, jumps: np.ndarray, out: np.ndarray, counter: Any, abreast: bool
 ) -> None:
     """Follow a window of items as the later ones arrive, until none can jump far enough back.
 
@@ -64,7 +64,8 @@ def place_by_following(
     ``abreast``, so that it waits only for the columns after its own.
 
     ``jumps`` is padded with zeros to `padded` entries, of the narrowest type that holds any jump
-    plus ``STRIDE + 1``.
+    plus ``STRIDE + 1``. The empty array ``counter`` has the type of ``out``, or 16 bits if that is
+    narrower.
     """
     n = columns.size - WINDOW
     # No item in or after a window jumps further than this back from the window's start.
@@ -85,7 +86,7 @@ def place_by_following(
             index = start + first
             # Each item's place from the end, counting from 1, is depth + surplus.
             depth = _window(jumps, index, pitch) + 1
-            surplus = astype(depth ^ depth, out.dtype)
+            surplus = astype(depth ^ depth, counter.dtype)
             arrived = 0
             while arrived < n - 1 - first:
                 for _ in range(STRIDE):
@@ -93,13 +94,14 @@ def place_by_following(
                     jump = _window(jumps, index + arrived, pitch)
                     depth += minimum(maximum(depth, jump) - jump, one)  # 1 unless it jumps over
                 # This keeps depth from overflowing its lane.
-                surplus += astype(depth - minimum(depth, ceiling), out.dtype)
+                surplus += astype(depth - minimum(depth, ceiling), counter.dtype)
                 depth = minimum(depth, ceiling)
                 at = (index + arrived) // WINDOW
                 if not (abreast or count(depth <= max(reach[at], reach[at + 1], reach[at + 2]))):
                     break
             own = _window(columns, column + first, 0 if abreast else RUN)
-            store(placed, 0, own + (arrived + 1) - surplus - astype(depth, out.dtype))
+            surplus += astype(depth, counter.dtype)
+            store(placed, 0, own + (arrived + 1) - astype(surplus, out.dtype))
             for run in range(8):
                 if index + run * pitch < out.size:
                     store_clipped(out, index + run * pitch, load(placed, run * RUN, RUN))

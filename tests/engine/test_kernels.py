@@ -121,7 +121,8 @@ def insert(kernel, n, dispersion, rows, jump_type, *abreast):
     chances = np.random.default_rng(0).random(out.size)
     lengths = np.log1p(-chances * (1 - dispersion ** (np.resize(columns[:n], out.size) + 1.0)))
     jumps[: out.size] = lengths // math.log(dispersion)
-    kernel(columns, jumps, out, *abreast)
+    counter = np.empty(0, np.min_scalar_type(min(n, 2**16) - 1))
+    kernel(columns, jumps, out, *((counter, *abreast) if abreast else ()))
     for row_jumps, row in zip(jumps[: out.size].reshape(-1, n), out.reshape(-1, n), strict=True):
         np.testing.assert_array_equal(row, naive.positions_after_insertion(row_jumps))
 
@@ -146,6 +147,10 @@ def test_both_ways_equal_plain_insertion_on_long_rows(n, dispersion, rows):
 @given(st.integers(244, 5000), st.floats(0.01, 0.9), st.integers(1, 11))
 def test_following_long_rows_in_bytes_equals_plain_insertion(n, dispersion, rows):
     insert(mallows.place_by_following, n, dispersion, rows, np.uint8, False)
+
+
+def test_following_counts_in_16_bits_on_longer_rows():
+    insert(mallows.place_by_following, 2**16 + 5, 0.97, 2, np.uint16, False)
 
 
 @pytest.mark.parametrize("n", [2**11, 2**11 + 1, 2**16, 2**16 + 1, 2**20 + 1])

@@ -11,7 +11,8 @@ from simcore.rerankers.families.ranked import rank_type
 from simcore.rows import Filler
 from simcore.streams import RANKINGS, Stream
 
-_MOST_ARRIVALS = 270  # following an item for longer costs more than the tree of counts
+# Following an item for longer costs more than the tree of counts, which gains a level at 2**16.
+_MOST_ARRIVALS = 270, 390
 _LONGEST_IN_A_BYTE = 255 - STRIDE - 1
 
 
@@ -43,7 +44,7 @@ def insertion_filler(decays: np.ndarray) -> Filler:
     rough_laws = rough_jump_laws(decays).take(columns, axis=1)
     # A window of items settles after about 14 / lambda arrivals. No jump exceeds 37 / lambda.
     arrivals = min(n, 14 / decays.min())
-    following = arrivals <= _MOST_ARRIVALS
+    following = arrivals <= _MOST_ARRIVALS[n > 2**16]
     abreast = (
         following
         and n > RUN
@@ -51,6 +52,7 @@ def insertion_filler(decays: np.ndarray) -> Filler:
     )
     wide = following and n - 1 > _LONGEST_IN_A_BYTE
     jump_type = np.uint16 if wide else rank_type(n)
+    counter = np.empty(0, rank_type(min(n, 2**16)))
 
     def fill(stream: Stream, out: np.ndarray) -> None:
         jumps = np.zeros(mallows.padded(out.size, n, abreast), jump_type)
@@ -58,7 +60,7 @@ def insertion_filler(decays: np.ndarray) -> Filler:
         if wide and jumps.max() <= _LONGEST_IN_A_BYTE:
             jumps = jumps.astype(np.uint8)  # twice as many items fit a register
         if following:
-            mallows.place_by_following(columns, jumps, out.ravel(), abreast)
+            mallows.place_by_following(columns, jumps, out.ravel(), counter, abreast)
         else:
             mallows.place_by_counting(columns, jumps, out.ravel())
 
