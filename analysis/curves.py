@@ -168,7 +168,7 @@ def shortfalls(
             raise ValueError("a counts table has no quality for each sample")
         if not (finite := np.isfinite(values)).all():
             raise ValueError(
-                f"{pool.table.place(finite.argmin())}: {quality!r} is missing or infinite"
+                f"{pool.table.place(int(finite.argmin()))}: {quality!r} is missing or infinite"
             )
     best = max(values.max() for values in columns)
     span = best - min(values.min() for values in columns)

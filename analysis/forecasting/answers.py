@@ -46,7 +46,7 @@ def draw_shares(
 
     order = np.lexsort((-answers.count, answers.query))
     place = np.arange(len(order)) - np.repeat(np.cumsum(kinds) - kinds, kinds)
-    shown, seen = order[place < _SEEN], min(kinds.max(), _SEEN)
+    shown, seen = order[place < _SEEN], min(int(kinds.max()), _SEEN)
     voted = ~np.isnan(answers.weight)
     rare = voted & (answers.count <= answers.count[voted].min(initial=1 << 62))
     tables = np.zeros((3, queries, seen + _UNSEEN + 1))

@@ -74,7 +74,8 @@ class Vote(Selector):
     def _weights(self, pool: Pool) -> np.ndarray:
         weights = pool.scores(str(self.weights))
         if (huge := np.abs(weights) > 1e300).any():
-            raise ValueError(f"{pool.table.place(huge.argmax())}: a vote's weight must be finite")
+            place = pool.table.place(int(huge.argmax()))
+            raise ValueError(f"{place}: a vote's weight must be finite")
         if not (weights > 0).any():
             raise ValueError(
                 f"no {self.weights!r} is positive, so the rarest answer would win the vote; "

@@ -39,7 +39,7 @@ def nearest(outcome: Outcome) -> dict[str, Equivalent]:
             for x in starts
         )
         best = min(fits, key=lambda found: found.cost).x
-        factor = np.exp(min(abs(gaps(best)).max(), 700))
+        factor = np.exp(np.minimum(abs(gaps(best)).max(), 700))
         return Equivalent(model(*(float(f"{x:.4g}") for x in best)), float(factor), int(n[-1]))
 
     return {
