@@ -1,3 +1,6 @@
+import importlib.util
+
+import pytest
 from hypothesis import HealthCheck, settings
 
 # Seeded, and with no deadline because a first call may compile.
@@ -9,3 +12,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("simcore")
+
+
+def pytest_runtest_setup(item):
+    asked = item.config.getoption("markexpr")
+    for marker, library in {"models": "transformers", "vllm": "vllm", "comet": "comet"}.items():
+        if item.get_closest_marker(marker):
+            if marker not in asked:
+                pytest.skip(f"opt in with -m {marker}")
+            assert importlib.util.find_spec(library), f"-m {marker} needs {library}"

@@ -99,7 +99,8 @@ def pool_inputs(command: Callable[..., None], *, required: bool = True) -> Calla
     @functools.wraps(command)
     def run(files: tuple[str, ...], **options: Any) -> None:
         for handler in logging.getLogger().handlers:
-            handler.addFilter(_Once())
+            handler.addFilter(once := _Once())
+            click.get_current_context().call_on_close(functools.partial(handler.removeFilter, once))
         inputs = Inputs(files, {key: options.pop(key) for key in keys})
         command(inputs, **options)
 

@@ -12,7 +12,7 @@ from simcore.rerankers.families.roc import Roc
 
 _EDGES = np.r_[-np.inf, np.arange(-9, 13, 0.4), np.inf]  # of cells of the error rate's logit
 _LOGITS = np.r_[_EDGES[1] - 2, (_EDGES[1:-2] + _EDGES[2:-1]) / 2, _EDGES[-2] + 2]
-_WRONG_ABOVE = ndtr(np.linspace(-7, 4.5, 93))
+_WRONG_ABOVE = ndtr(np.linspace(-7, 4.5, 139))
 _RIGHT_ABOVE = ndtr(np.linspace(-9, 8, 341))
 _RANKED_PLACES = 200_000
 

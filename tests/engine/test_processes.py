@@ -62,8 +62,9 @@ print(run(), *multiprocessing.get_context("fork").Pool(2).map(run, range(2)))
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_a_run(threads):
     code = f"""
-import simcore, threading
+import signal, simcore, threading
 from simcore.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 simcore.simulate(simcore.Independent(0.5), simcore.Perfect(), 30, 1)
 threading.Timer(0.5, print, ["running"], {{"flush": True}}).start()
 models = "--generator independent:0.5 --reranker perfect"

@@ -1,4 +1,3 @@
-import importlib.util
 import json
 import os
 import threading
@@ -10,15 +9,6 @@ from toy_server import ToyServer
 
 from simcore.cli import main
 from simcore.gen.grading.sandbox import Sandbox
-
-
-def pytest_runtest_setup(item):
-    asked = item.config.getoption("markexpr")
-    for marker, library in {"models": "transformers", "vllm": "vllm", "comet": "comet"}.items():
-        if item.get_closest_marker(marker):
-            if marker not in asked:
-                pytest.skip(f"opt in with -m {marker}")
-            assert importlib.util.find_spec(library), f"-m {marker} needs {library}"
 
 
 @pytest.fixture(scope="session")
