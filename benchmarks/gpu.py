@@ -7,6 +7,7 @@ NUMBA_ENABLE_CUDASIM=1 python benchmarks/gpu.py --small    # the checks alone, i
 import importlib.util
 import itertools
 import sys
+import threading
 import timeit
 from functools import partial
 
@@ -113,7 +114,15 @@ def timings(n=50):
         print(f"{name}, n={n}: {ours:.3g} a second{ratio}")
 
 
+def is_alive(thread):
+    """The simulator polls this without a pause, which starves its threads of the interpreter."""
+    thread.join(0.05)
+    return threading.Thread.is_alive(thread)
+
+
 if __name__ == "__main__":
+    if "numba.cuda.simulator.kernel" in sys.modules:
+        sys.modules["numba.cuda.simulator.kernel"].BlockThread.is_alive = is_alive
     passed = all(list(checks()))
     if not SMALL:
         timings()

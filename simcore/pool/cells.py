@@ -88,6 +88,11 @@ def join(parts: Sequence[pa.Array]) -> pa.Array:
     return pa.concat_arrays([part.cast(kind, safe=False) for part in filled])
 
 
+def widened(column: pa.Array) -> pa.Array:
+    """Half-precision numbers as single, since Arrow computes little with the former."""
+    return column.cast(pa.float32()) if column.type == pa.float16() else column
+
+
 def encode(column: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """Each cell's code (-1 where it is empty), and the distinct trimmed texts that codes name.
 

@@ -18,7 +18,7 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "gpu.py"
 
 def python(*words, **env):
     return subprocess.run(
-        [sys.executable, *words], env=os.environ | env, capture_output=True, text=True
+        [sys.executable, *words], env=os.environ | env, capture_output=True, text=True, timeout=400
     )
 
 

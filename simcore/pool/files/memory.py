@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from simcore.pool.cells import from_values, is_list, is_number, is_text, join
+from simcore.pool.cells import from_values, is_list, is_number, is_text, join, widened
 from simcore.pool.numbers import looks_numeric
 from simcore.pool.table import Table, constant
 
@@ -52,7 +52,7 @@ def _column(values: pd.Series) -> pa.Array:
         return from_values(values.astype(object).where(values.notna(), None).tolist())
     if isinstance(column, pa.ChunkedArray):
         return join(column.chunks or [pa.array([], column.type)])
-    return column.cast(pa.float32()) if column.type == pa.float16() else column
+    return widened(column)
 
 
 def _table(columns: Mapping[str, pa.Array], size: int, place: Any) -> Table:

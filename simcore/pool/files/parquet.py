@@ -7,7 +7,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from simcore.pool.cells import is_list, is_number, join
+from simcore.pool.cells import is_list, is_number, join, widened
 from simcore.pool.files.limits import check_rows, check_unpacked
 from simcore.pool.files.source import Source
 from simcore.pool.table import Table
@@ -44,7 +44,7 @@ def _column(source: Source, name: str) -> pa.Array:
         column.validate(full=True)
         if len(column) != file.metadata.num_rows:
             raise OSError(f"{name!r} has {len(column)} of its {file.metadata.num_rows} rows")
-    return join(column.chunks or [pa.array([], column.type)])
+    return widened(join(column.chunks or [pa.array([], column.type)]))
 
 
 def _chunks(file: pq.ParquetFile, name: str) -> Iterator[pq.ColumnChunkMetaData]:
