@@ -44,7 +44,7 @@ def usual_selectors(pool: Pool, *, quality: str | None = None) -> list[str]:
     names += ["vote"] * ("answer" in pool.table)
     judges = [*pool.provenance.get("label_columns", []), "input_correct"]
     judges += [pool.table.find(quality)] if quality else []
-    for name in sorted(pool.table.numeric - {"sample", *pool.score_names}):
+    for name in sorted(pool.table.numeric - {"sample", "input_answer", *pool.score_names}):
         try:
             pool.scores(name)
         except ValueError as error:

@@ -107,7 +107,7 @@ class Stress(Shown):
             lines = [f"{self.name} at its worst, with {worst.generator}: {worst.behaviour}."]
             lines.append(f"Over {len(self.outcomes)} generators: {counts}.")
         source = "the exact law" if self.reranker.horizon else "simulation"
-        lines.append(f"That verdict rests on {source} up to N = {worst.behaviour.n_checked:.6g}.")
+        lines.append(f"That verdict rests on {source} up to N = {worst.behaviour.n_checked:.3g}.")
         goal = f"a failure rate of {self.target:g} by N = {typical.curve.n.iloc[-1]:,}"
         misses = [
             f"{r.error_rate:g} at coupling {r.coupling:g}" for r in self.first_misses.itertuples()
