@@ -99,7 +99,7 @@ def memory(trials):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["memory"]:  # several minutes
+    if sys.argv[1:] == ["memory"]:  # about ten minutes
         for trials in 1e6, 1e9, 1e11:
             memory(trials)
     else:
