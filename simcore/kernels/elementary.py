@@ -52,6 +52,12 @@ def maximum(a: Any, b: Any) -> Any:
 
 
 @inline
+def wrap(column: int, step: int, n: int) -> int:
+    """``(column + step) % n``, for ``column`` below ``n`` and ``step`` at most ``n``, undivided."""
+    return column + step - n if column + step >= n else column + step
+
+
+@inline
 def _octave(x: Any) -> Any:
     """The ``k`` for which ``x / 2**k`` is within a factor sqrt(2) of 1."""
     return (view(x, np.int64) - _ROOT_HALF_BITS) >> 52

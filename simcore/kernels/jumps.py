@@ -10,7 +10,7 @@ import numpy as np
 
 from simcore.kernels.bits import start, uniform, words
 from simcore.kernels.compiler import inline, kernel
-from simcore.kernels.elementary import maximum, minimum
+from simcore.kernels.elementary import maximum, minimum, wrap
 from simcore.kernels.picks import geometric_quantile
 from simcore.kernels.vectors import LANES, astype, count, fma, load, store, view
 
@@ -75,4 +75,4 @@ def draw_jumps(
                 mass_at, scale_at = load(masses, at, LANES), load(scales, at, LANES)
                 exact = geometric_quantile(u, mass_at, scale_at, last)
                 store(jumps, index + lane, astype(exact, jumps.dtype))
-        column = column + step - n if column + step >= n else column + step
+        column = wrap(column, step, n)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from simcore.kernels.compiler import inline, kernel
-from simcore.kernels.elementary import maximum, minimum
+from simcore.kernels.elementary import maximum, minimum, wrap
 from simcore.kernels.vectors import (
     LANES,
     astype,
@@ -105,7 +105,7 @@ def place_by_following(
             for run in range(8):
                 if index + run * pitch < out.size:
                     store_clipped(out, index + run * pitch, load(placed, run * RUN, RUN))
-        column = column + step - n if column + step >= n else column + step
+        column = wrap(column, step, n)
 
 
 def padded(size: int, n: int, abreast: bool) -> int:

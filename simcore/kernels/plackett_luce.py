@@ -9,7 +9,7 @@ import numpy as np
 
 from simcore.kernels.bits import start, uniform
 from simcore.kernels.compiler import kernel
-from simcore.kernels.elementary import log, maximum, minimum
+from simcore.kernels.elementary import log, maximum, minimum, wrap
 from simcore.kernels.vectors import LANES, astype, load, store, store_clipped, view
 
 BUCKET = 256
@@ -32,7 +32,7 @@ def draw_keys(
     for index in range(0, size, LANES):
         time = view(-log(uniform(state)) * load(slowness, column, LANES), np.int64)
         store_clipped(keys, index, ((time >> drop) << item_bits) + load(offsets, column, LANES))
-        column = column + LANES - period if column + LANES >= period else column + LANES
+        column = wrap(column, LANES, period)
     return keys
 
 
